@@ -16,10 +16,10 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-import polars as pl
 
 import inlier
 from benchmarks.engine_clock import best
+from benchmarks.workloads import incomes
 from inlier._execute.sql.passes import Pass
 from tests.support import servers
 
@@ -29,12 +29,6 @@ HEADER = (
     "| engine | rows | release | seconds | ratio | processor seconds | ratio | passes | kB returned "
     "| kB shuffled |\n|---|--:|---|--:|--:|--:|--:|--:|--:|--:|"
 )
-
-
-def incomes(rows):
-    draw = np.random.default_rng(0)
-    person = draw.integers(0, rows // 10, rows)
-    return pl.DataFrame({"x": draw.lognormal(10, 1, rows).round(2), "person": person, "g": person % GROUPS})
 
 
 @contextmanager
@@ -111,16 +105,20 @@ def duckdb(_folder):
             compare("DuckDB", rows, connection.table("t"), exact, count)
 
 
+def fill_postgres(connection, rows):
+    connection.execute("DROP TABLE IF EXISTS t; CREATE TABLE t (x float8, person int8, g int8)")
+    with connection.cursor().copy("COPY t FROM STDIN (FORMAT csv)") as copy:
+        copy.write(incomes(rows).write_csv(include_header=False))
+    connection.execute("VACUUM ANALYZE t")
+
+
 def postgres(_folder):
     import psycopg
 
     median = "percentile_disc(0.5) WITHIN GROUP (ORDER BY x)"
     with servers.postgres_server() as url, psycopg.connect(url, autocommit=True) as connection:
         for rows, count in ((500_000, 3), (5_000_000, 3)):
-            connection.execute("DROP TABLE IF EXISTS t; CREATE TABLE t (x float8, person int8, g int8)")
-            with connection.cursor().copy("COPY t FROM STDIN (FORMAT csv)") as copy:
-                copy.write(incomes(rows).write_csv(include_header=False))
-            connection.execute("VACUUM ANALYZE t")
+            fill_postgres(connection, rows)
             source = inlier.sql(connection, table="t")
             compare("PostgreSQL", rows, source, exact_medians(connection.execute, median), count)
 

@@ -57,3 +57,10 @@ def survey() -> pl.DataFrame:
 def airports() -> pl.DataFrame:
     """Latitude by state: real groups that lie far apart."""
     return pl.read_csv(DATA / "airports.csv", columns=["state", "latitude"]).drop_nulls()
+
+
+def incomes(rows: int) -> pl.DataFrame:
+    """Log-normal incomes in cents. A person has ten rows on average, all in one of 1,000 groups."""
+    rng = np.random.default_rng(0)
+    person = rng.integers(0, rows // 10, rows)
+    return pl.DataFrame({"x": rng.lognormal(10, 1, rows).round(2), "person": person, "g": person % 1000})
