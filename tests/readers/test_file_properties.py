@@ -15,7 +15,7 @@ from readers.reading import as_csv, as_json_lines, as_xlsx, read
 
 import inlier
 from inlier._readers.files import numbers, times
-from inlier._readers.files.table import Cells
+from inlier._readers.files.table import RawCells
 from inlier._readers.files.values import ValueReader
 
 SCALE = int(os.environ.get("INLIER_FUZZ", "1"))
@@ -178,7 +178,7 @@ def test_no_fuzzed_cell_raises_or_depends_on_its_neighbours(kind):
 
     def parsed(some):
         reader = ValueReader("x", kind, inlier.file("-", strict=True, date_order="dmy").options)
-        values = reader.read(Cells(pl.Series(some)))
+        values = reader.read(RawCells(pl.Series(some)))
         return [
             each if kind not in ("date", "datetime") or each["local"] is not None else None
             for each in values.cast(reader.storage())

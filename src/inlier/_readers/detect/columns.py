@@ -13,7 +13,7 @@ from inlier._readers.detect.steady import steady, tallies
 from inlier._readers.files import numbers, times
 from inlier._readers.files.layout import counted
 from inlier._readers.files.options import Notation, Options, flag
-from inlier._readers.files.table import Cells, Clues
+from inlier._readers.files.table import Clues, RawCells
 from inlier._readers.files.values import CALENDAR, NUMERIC, ValueReader
 from inlier._readers.files.words import is_missing
 
@@ -50,7 +50,7 @@ class ColumnDetector(ValueReader):
         # While the mark is open, 1.000 must be seen as text.
         return pl.Int64() if self._is_plain and self._mark.is_open else super().shortcut()
 
-    def read(self, batch: Cells) -> pl.Series | None:
+    def read(self, batch: RawCells) -> pl.Series | None:
         """The batch's values, or None if they depend on something that later rows may settle."""
         if batch.cells.dtype != pl.String:
             count = batch.cells.cast(pl.Float64).fill_nan(None).count()
@@ -73,7 +73,7 @@ class ColumnDetector(ValueReader):
         self._examine(batch.cells, values)
         return values
 
-    def settle(self, clues: Clues, put_off: Iterable[Cells]) -> None:
+    def settle(self, clues: Clues, put_off: Iterable[RawCells]) -> None:
         """Decide what is still open, now that there are no more rows, or refuse."""
         if not self._has_kind:
             self._propose_kind()

@@ -7,7 +7,7 @@ import polars as pl
 
 from inlier._readers.detect.steady import steady, tallies, windows
 from inlier._readers.files import numbers, times
-from inlier._readers.files.layout import CLUE_ROWS, Row, counted
+from inlier._readers.files.layout import CLUE_ROWS, TextRow, counted
 from inlier._readers.files.options import NO_SEPARATOR, flag
 from inlier._readers.files.table import Clues
 
@@ -132,7 +132,7 @@ class Convention:
         count = sum(tally[each] for each in customs)
         return count >= _MAJORITY * (self._doubtful(tally) - count)
 
-    def _shown(self, rows: Sequence[Row]) -> list[str | None]:
+    def _shown(self, rows: Sequence[TextRow]) -> list[str | None]:
         """The choice that each row's cells show, in any column."""
         cells = pl.Series(list({cell for row in rows for cell in row}), dtype=pl.String)
         classes = dict(zip(cells, self._classes(cells), strict=True))

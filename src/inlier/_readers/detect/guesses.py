@@ -6,10 +6,10 @@ A guess serves `inlier inspect`, messages and public lists of keys. No release r
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from inlier._readers.files.layout import Row, filled, holds, is_wordy
+from inlier._readers.files.layout import TextRow, filled, holds, is_wordy
 
 
-def guessed_header(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
+def guessed_header(rows: Sequence[TextRow], wanted: Sequence[str]) -> int | None:
     """The index of the row of names: about as full as the rows below it, and holding most wanted names."""
     counts = Counter(map(filled, rows))
     # Weighted by cells, so that many short titles or notes do not outvote a few full rows.
@@ -38,7 +38,7 @@ def guessed_header(rows: Sequence[Row], wanted: Sequence[str]) -> int | None:
 
 
 def guessed_separator(
-    tables: Mapping[str, list[Row]], header_row: int | None, wanted: Sequence[str], *, lists_keys: bool
+    tables: Mapping[str, list[TextRow]], header_row: int | None, wanted: Sequence[str], *, lists_keys: bool
 ) -> str | None:
     """The one that gives a wordy header and the most rows as wide as it. None for a lone column."""
     scores = {each: score for each, rows in tables.items() if (score := _score(rows, header_row, wanted))}
@@ -47,7 +47,9 @@ def guessed_separator(
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _score(rows: list[Row], header_row: int | None, wanted: Sequence[str]) -> tuple[int, bool, int] | None:
+def _score(
+    rows: list[TextRow], header_row: int | None, wanted: Sequence[str]
+) -> tuple[int, bool, int] | None:
     index = guessed_header(rows, wanted) if header_row is None else header_row - 1
     if index is None or index >= len(rows) or len(header := rows[index]) < 2:
         return None

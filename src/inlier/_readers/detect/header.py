@@ -9,7 +9,7 @@ from inlier._readers.detect.guesses import guessed_header
 from inlier._readers.files.layout import (
     HEAD_ROWS,
     Header,
-    Row,
+    TextRow,
     asked_numbers,
     checked_header,
     declared_header,
@@ -32,7 +32,7 @@ _SETTING = re.compile(r"sep=|# |\w[\w ]*:")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
-def find_header(name: str, rows: Sequence[Row], options: Options, wanted: Sequence[str]) -> Header:
+def find_header(name: str, rows: Sequence[TextRow], options: Options, wanted: Sequence[str]) -> Header:
     """`rows` are the file's first."""
     if options.strict:
         return declared_header(name, rows, 1 if options.header_row is None else options.header_row, wanted)
@@ -56,7 +56,7 @@ def find_header(name: str, rows: Sequence[Row], options: Options, wanted: Sequen
     return checked_header(name, header._replace(sure=sure and not any(map(_FIGURE.fullmatch, header.names))))
 
 
-def holders(rows: Sequence[Row], wanted: Sequence[str]) -> Iterator[Header]:
+def holders(rows: Sequence[TextRow], wanted: Sequence[str]) -> Iterator[Header]:
     """The rows that have all of the wanted names, alone or with the row above."""
     for index, row in enumerate(rows if wanted else ()):
         if (held := holds(row, wanted)) == len(wanted):
@@ -65,7 +65,7 @@ def holders(rows: Sequence[Row], wanted: Sequence[str]) -> Iterator[Header]:
             yield Header(index + 1, both)
 
 
-def is_title(name: str, rows: Sequence[Row], holder: Header) -> bool:
+def is_title(name: str, rows: Sequence[TextRow], holder: Header) -> bool:
     """Whether the rows below reach far beyond its last cell. Refuses where one row would decide that."""
     end = max(at for at, cell in enumerate(holder.names) if cell) + 1
     wider = sum(
@@ -88,7 +88,7 @@ def too_narrow(name: str, holder: Header) -> ValueError:
     )
 
 
-def _by_names(name: str, rows: Sequence[Row], wanted: Sequence[str]) -> Header | None:
+def _by_names(name: str, rows: Sequence[TextRow], wanted: Sequence[str]) -> Header | None:
     found, titles = list(holders(rows, wanted)), 0
     while titles < len(found) and is_title(name, rows, found[titles]):
         titles += 1
@@ -115,12 +115,12 @@ def two_headers(name: str, wanted: Sequence[str], first: Header, second: Header)
     )
 
 
-def _places(row: Row, wanted: Sequence[str]) -> list[list[int]]:
+def _places(row: TextRow, wanted: Sequence[str]) -> list[list[int]]:
     return [[at for at, cell in enumerate(row) if folded(cell) == folded(typed)] for typed in wanted]
 
 
 def _refuse_doubts(
-    name: str, rows: Sequence[Row], header: Header, wanted: Sequence[str], *, lists_keys: bool
+    name: str, rows: Sequence[TextRow], header: Header, wanted: Sequence[str], *, lists_keys: bool
 ) -> None:
     above = rows[: header.row - 1]
     if lists_keys:
@@ -147,7 +147,7 @@ def _refuse_doubts(
         )
 
 
-def _has_second_row(names: Row, below: Sequence[Row]) -> bool:
+def _has_second_row(names: TextRow, below: Sequence[TextRow]) -> bool:
     """Whether the next row lacks the label that records have, and has years or fills gaps between names."""
     first, *rest = below or [[]]
     label = names.index(next(filter(None, names)))
@@ -164,7 +164,7 @@ def _has_second_row(names: Row, below: Sequence[Row]) -> bool:
 
 
 def header_notes(
-    name: str, rows: Sequence[Row], header: Header, options: Options, wanted: Sequence[str]
+    name: str, rows: Sequence[TextRow], header: Header, options: Options, wanted: Sequence[str]
 ) -> list[str]:
     """Remarks on titles above the header, and on another table below it."""
     if options.strict or not header.row:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from inlier._readers.detect.steady import steady, windows
-from inlier._readers.files.layout import Row, is_wordy
+from inlier._readers.files.layout import TextRow, is_wordy
 from inlier._readers.files.options import flag
 
 _VOTING_ROWS = 20
@@ -29,7 +29,7 @@ class _Vote(NamedTuple):
     has_figure_under_last_name: bool
 
 
-def has_row_names(name: str, names: Row, rows: Sequence[tuple[Row, bytes]]) -> bool:
+def has_row_names(name: str, names: TextRow, rows: Sequence[tuple[TextRow, bytes]]) -> bool:
     """`rows` are those below the header, each with its bytes. A separator may also just end each row."""
     votes = [_vote(names, row, line) for row, line in rows[: _VOTING_ROWS + 1]]
     if (found := steady(partial(_decide, names), windows(votes, _VOTING_ROWS))) is None and any(votes):
@@ -40,7 +40,7 @@ def has_row_names(name: str, names: Row, rows: Sequence[tuple[Row, bytes]]) -> b
     return bool(found)
 
 
-def _vote(names: Row, row: Row, line: bytes) -> _Vote | None:
+def _vote(names: TextRow, row: TextRow, line: bytes) -> _Vote | None:
     if len(row) != len(names) + 1 or not re.fullmatch("[0-9]{1,15}", row[0]):
         return None
     return _Vote(
@@ -48,7 +48,7 @@ def _vote(names: Row, row: Row, line: bytes) -> _Vote | None:
     )
 
 
-def _decide(names: Row, window: list[_Vote | None]) -> bool | None:
+def _decide(names: TextRow, window: list[_Vote | None]) -> bool | None:
     votes = [vote for vote in window if vote]
     steps = [after.number - before.number for before, after in pairwise(votes)]
     if not window:

@@ -8,9 +8,9 @@ from itertools import islice
 from inlier._readers.detect.guesses import guessed_separator
 from inlier._readers.detect.header import holders, is_title, too_narrow, two_headers
 from inlier._readers.detect.steady import steady, windows
-from inlier._readers.files.layout import HEAD_ROWS, Row
+from inlier._readers.files.layout import HEAD_ROWS, TextRow
 from inlier._readers.files.options import MIB, NO_SEPARATOR, Options, flag
-from inlier._readers.files.splitter import Block, Splitter
+from inlier._readers.files.splitter import Splitter, TextBlock
 
 # On a tie the earlier wins: a comma is the likeliest to stand inside a cell.
 _SEPARATORS = "\t;|,"
@@ -26,7 +26,7 @@ def find_separator(name: str, head: bytes, options: Options, wanted: Sequence[st
     if hint := _EXCEL_HINT.match(head):
         return hint[1].decode(), False
     end = head.find(b"\n", _SAMPLE_BYTES)
-    sample = Block(head[: end + 1] if end > 0 else head + b"\n", quoted=True)
+    sample = TextBlock(head[: end + 1] if end > 0 else head + b"\n", quoted=True)
     tables, starts = {}, {}
     for each in NO_SEPARATOR + _SEPARATORS:
         found = list(islice(Splitter(each, strict=False).rows(sample), options.header_row or HEAD_ROWS))
@@ -46,7 +46,7 @@ def find_separator(name: str, head: bytes, options: Options, wanted: Sequence[st
 
 def _by_names(
     name: str,
-    tables: dict[str, list[Row]],
+    tables: dict[str, list[TextRow]],
     starts: dict[str, list[int]],
     header_row: int | None,
     wanted: Sequence[str],

@@ -7,7 +7,7 @@ import polars as pl
 
 from inlier._readers.files.layout import asked_numbers, counted
 from inlier._readers.files.options import Options, flag
-from inlier._readers.files.table import Cells, Table
+from inlier._readers.files.table import FileTable, RawCells
 from inlier._readers.files.totals import EMPTY, LEVELS, LIKELY, MAYBE_TOTAL, RECORD
 
 _JUDGED_COLUMNS = 40
@@ -17,12 +17,12 @@ _MOST_LIKELY = 6  # So many are left out, one more is refused, and any more are 
 class Judged(NamedTuple):
     """A batch, with its rows' verdicts and labels unless all are records."""
 
-    columns: list[Cells]
+    columns: list[RawCells]
     verdicts: tuple[pl.Series, pl.Series] | None = None
 
-    def where(self, keep: pl.Series) -> list[Cells]:
+    def where(self, keep: pl.Series) -> list[RawCells]:
         return [
-            Cells(cells.filter(keep), None if numerals is None else numerals.filter(keep))
+            RawCells(cells.filter(keep), None if numerals is None else numerals.filter(keep))
             for cells, numerals in self.columns
         ]
 
@@ -33,7 +33,7 @@ class Summaries:
     A row that is blank under them is empty only if they are all, or if the caller `sees_all` of each row.
     """
 
-    def __init__(self, table: Table, options: Options, wanted: Sequence[str], *, sees_all: bool) -> None:
+    def __init__(self, table: FileTable, options: Options, wanted: Sequence[str], *, sees_all: bool) -> None:
         self._name, self._options = table.name, options
         self.level = options.skip_totals or ("none" if options.strict else None)
         self.names = table.names[: 0 if self.level == "none" else _JUDGED_COLUMNS]
@@ -44,9 +44,9 @@ class Summaries:
             self.names, self._sees_all = [""] * width, sees_all
         self.notes: list[str] = []
 
-    def without(self, batches: Iterable[Judged]) -> Iterator[list[Cells]]:
+    def without(self, batches: Iterable[Judged]) -> Iterator[list[RawCells]]:
         """The records. Likely totals come last, if at all, while `level` is open."""
-        held: list[list[Cells]] = []
+        held: list[list[RawCells]] = []
         labels: list[str] = []
         likely = skipped = 0
         ends_oddly = False

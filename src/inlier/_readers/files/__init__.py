@@ -78,7 +78,7 @@ def file(
     return FileSource(os.fsdecode(path), options)
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
     """What reads a file under `strict` as it is read without. It holds no cell, but is not private."""
 
     options: dict[str, Any]  # keywords of `file`
@@ -87,11 +87,11 @@ class Layout(NamedTuple):
     typed: bool  # whether the file declares its own types
 
 
-def layout_of(source: FileSource) -> Layout:
+def layout_of(source: FileSource) -> FileLayout:
     """The layout of a file or folder, or of a glob's first file."""
     from inlier._readers.files.survey import whole_layout
 
-    return Layout(*whole_layout(source.path, source.options))
+    return FileLayout(*whole_layout(source.path, source.options))
 
 
 def read_keys(path: str | os.PathLike[str], by: Sequence[str], codes: Sequence[str] = ()) -> tuple[Key, ...]:

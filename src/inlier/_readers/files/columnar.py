@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from inlier._readers.files.arrow_types import as_series, polars_dtype
-from inlier._readers.files.table import Cells, Declared, Shortcut, TypedTable
+from inlier._readers.files.table import Declared, RawCells, Shortcut, TypedTable
 
 _BATCH_ROWS = 1 << 20
 
@@ -39,7 +39,7 @@ class Columnar(TypedTable):
                 return self._ordered(column)
         return Declared(dtype, numerals=dtype == pl.String and pa.types.is_decimal(field.type))
 
-    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[Cells]]:
+    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[RawCells]]:
         distinct = sorted(set(columns))
         intervals = {
             at for at in distinct if (leaf := self._leaf(at)) is not None and self._is_interval(leaf)
@@ -54,7 +54,7 @@ class Columnar(TypedTable):
                 rows += batch.num_rows
                 if self._parquet:
                     self.fraction_read = rows / max(self._parquet.metadata.num_rows, rows, 1)
-                yield [Cells(found[column]) for column in columns]
+                yield [RawCells(found[column]) for column in columns]
 
     def _ipc(self, columns: list[int]) -> Any:
         self._handle.seek(0)

@@ -15,7 +15,7 @@ from inlier._readers.detect.separator import find_separator
 from inlier._readers.detect.summaries import Judged, Summaries
 from inlier._readers.files import totals
 from inlier._readers.files.decoding import Decoded
-from inlier._readers.files.layout import CLUE_COLUMNS, CLUE_ROWS, HEAD_ROWS, Row, counted, too_long
+from inlier._readers.files.layout import CLUE_COLUMNS, CLUE_ROWS, HEAD_ROWS, TextRow, counted, too_long
 from inlier._readers.files.options import (
     MAX_COLUMNS,
     MAX_FIELD_BYTES,
@@ -25,13 +25,13 @@ from inlier._readers.files.options import (
     Options,
     flag,
 )
-from inlier._readers.files.splitter import Block, Broken, Splitter, line_count, with_line_feeds
-from inlier._readers.files.table import Cells, Shortcut, Table, masked
+from inlier._readers.files.splitter import Broken, Splitter, TextBlock, line_count, with_line_feeds
+from inlier._readers.files.table import FileTable, RawCells, Shortcut, masked
 
 _MANY_ROWS = 10
 
 
-class Delimited(Table):
+class Delimited(FileTable):
     format = "CSV"
     header_row: int
     separator: str
@@ -63,9 +63,9 @@ class Delimited(Table):
         self._widths: Counter[int] = Counter()
 
     def _take_header(self, options: Options, wanted: Sequence[str]) -> None:
-        rows: list[Row] = []
+        rows: list[TextRow] = []
         ends: list[tuple[int, int]] = []
-        first_blocks: list[Block] = []
+        first_blocks: list[TextBlock] = []
         enough = (options.header_row or 1) + (0 if options.strict else HEAD_ROWS)
         # Very wide rows are sampled less, to bound the memory.
         while len(rows) < (enough if len(first_blocks) < 2 else options.header_row or 1):
@@ -80,13 +80,13 @@ class Delimited(Table):
         self.notes = header_notes(self.name, rows, header, options, wanted)
         if self.header_row:
             last, end = ends[self.header_row - 1]
-            first_blocks[: last + 1] = [Block(first_blocks[last].data[end:], first_blocks[last].quoted)]
+            first_blocks[: last + 1] = [TextBlock(first_blocks[last].data[end:], first_blocks[last].quoted)]
         self._blocks = chain(first_blocks, self._blocks)
 
-    def _rows_below(self) -> list[tuple[Row, bytes]]:
+    def _rows_below(self) -> list[tuple[TextRow, bytes]]:
         """The first rows below the header, each with the start of its bytes. They are still to be read."""
-        rows: list[tuple[Row, bytes]] = []
-        blocks: list[Block] = []
+        rows: list[tuple[TextRow, bytes]] = []
+        blocks: list[TextBlock] = []
         while len(rows) <= CLUE_ROWS and (block := next(self._blocks, None)) is not None:
             blocks.append(block)
             if sum(len(each.data) for each in blocks) > MAX_HEAD_BYTES:
@@ -107,13 +107,13 @@ class Delimited(Table):
         }
         return found | {"row_names": True} if self._row_names else found
 
-    def _split(self, chunks: Iterator[bytes]) -> Iterator[Block]:
+    def _split(self, chunks: Iterator[bytes]) -> Iterator[TextBlock]:
         try:
             yield from self._splitter.blocks(chunks)
         except Broken as problem:
             raise ValueError(f"{self.name} {problem}") from None
 
-    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[Cells]]:
+    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[RawCells]]:
         yield from self._summaries.without(self._parsed_blocks(columns, shortcut))
         self.notes += self._summaries.notes + self._text.detector.notes()
         if not self._strict:
@@ -159,7 +159,7 @@ class Delimited(Table):
             )
         self.notes.append(f"{problem}, left out since the cells may have shifted")
 
-    def _cells(self, block: Block, columns: Sequence[int], dtype: pl.DataType | None) -> Judged:
+    def _cells(self, block: TextBlock, columns: Sequence[int], dtype: pl.DataType | None) -> Judged:
         frame = self._parse_quickly(block, columns, dtype)
         self._rows += frame.height
         if not self._strict:
@@ -167,7 +167,9 @@ class Delimited(Table):
         if block.quoted and not self._strict and line_count(block) > frame.height:
             self._swallowed = max(self._swallowed, self._splitter.most_swallowed(block, len(self.names)))
         verdicts = self._verdicts(block, frame["0"]) if self._summaries.names else None
-        batch = Judged([Cells(self._within_limit(frame[str(column)], block)) for column in columns], verdicts)
+        batch = Judged(
+            [RawCells(self._within_limit(frame[str(column)], block)) for column in columns], verdicts
+        )
         extra = frame[str(len(self.names))]
         if extra.null_count() == frame.height or not self.header_row:
             return batch
@@ -175,7 +177,7 @@ class Delimited(Table):
         self._overfull += int((~fits).sum())
         return Judged(batch.where(fits), verdicts and (verdicts[0].filter(fits), verdicts[1].filter(fits)))
 
-    def _verdicts(self, block: Block, first: pl.Series) -> tuple[pl.Series, pl.Series] | None:
+    def _verdicts(self, block: TextBlock, first: pl.Series) -> tuple[pl.Series, pl.Series] | None:
         if totals.are_all_records(first, self._summaries.names):
             return None
         frame = self._parse(block, range(len(self._summaries.names)), {})
@@ -183,7 +185,9 @@ class Delimited(Table):
         labels = totals.labels_of(frame)
         return totals.verdicts(labels, self._summaries.names, frame.__getitem__), labels
 
-    def _parse_quickly(self, block: Block, columns: Sequence[int], dtype: pl.DataType | None) -> pl.DataFrame:
+    def _parse_quickly(
+        self, block: TextBlock, columns: Sequence[int], dtype: pl.DataType | None
+    ) -> pl.DataFrame:
         """The columns, and the first too if rows are judged. Plain numbers need never be text."""
         dtypes = {} if dtype is None else {str(columns[0]): dtype}
         if self._starts_with_integers and 0 not in columns:
@@ -200,7 +204,9 @@ class Delimited(Table):
             self._starts_with_integers = not frame["0"].head(1000).cast(pl.Int64, strict=False).has_nulls()
         return frame
 
-    def _parse(self, block: Block, columns: Sequence[int], dtypes: dict[str, pl.DataType]) -> pl.DataFrame:
+    def _parse(
+        self, block: TextBlock, columns: Sequence[int], dtypes: dict[str, pl.DataType]
+    ) -> pl.DataFrame:
         # Our own header, with a spare column for extra fields. Polars then judges nothing by the first row.
         names = [str(column) for column in range(len(self.names) + 1)]
         return (
@@ -217,7 +223,7 @@ class Delimited(Table):
             .collect()
         )
 
-    def _within_limit(self, cells: pl.Series, block: Block) -> pl.Series:
+    def _within_limit(self, cells: pl.Series, block: TextBlock) -> pl.Series:
         if len(block.data) <= MAX_FIELD_BYTES or cells.dtype != pl.String:
             return cells
         fits = cells.str.len_bytes() <= MAX_FIELD_BYTES

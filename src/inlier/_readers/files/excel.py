@@ -17,20 +17,20 @@ from inlier._query.source import folded
 from inlier._readers.detect.header import find_header, header_notes, holders
 from inlier._readers.detect.summaries import Judged, Summaries
 from inlier._readers.files import totals
-from inlier._readers.files.layout import CLUE_COLUMNS, CLUE_ROWS, HEAD_ROWS, Row, holds
+from inlier._readers.files.layout import CLUE_COLUMNS, CLUE_ROWS, HEAD_ROWS, TextRow, holds
 from inlier._readers.files.options import (
     MAX_FIELD_BYTES,
     MIB,
     Options,
     flag,
 )
-from inlier._readers.files.table import Cells, Shortcut, Table
+from inlier._readers.files.table import FileTable, RawCells, Shortcut
 from inlier._readers.files.workbook_guard import WorkbookRefusal, check_workbook, with_password
 
 _JUDGED_ROWS = 10_000  # at a time
 
 
-class Sheet(Table):
+class Worksheet(FileTable):
     format = "Excel"
     header_row: int
 
@@ -93,7 +93,7 @@ class Sheet(Table):
         self.notes.append(f"{self.name}: read the sheet {chosen.name!r}; pass {flag('sheet')} for another")
         return chosen
 
-    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[Cells]]:
+    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[RawCells]]:
         cells: list[list[Any]] = [[] for _ in columns]
         verdicts, labels = pl.Series(dtype=pl.Int32), pl.Series(dtype=pl.String)
         with _refusing_damage(self.name), self._hushed():
@@ -120,7 +120,7 @@ class Sheet(Table):
         texts = [(_texts(rows[at][:width]) + [""] * width)[:width] for at in places]
         return pl.DataFrame(texts, schema=dict.fromkeys(map(str, range(width)), pl.String), orient="row")
 
-    def _cells(self, column: list[Any]) -> Cells:
+    def _cells(self, column: list[Any]) -> RawCells:
         texts = [_text(cell) for cell in column]
         if any(len(text) > MAX_FIELD_BYTES for text in texts):
             if not self._strict:
@@ -131,7 +131,7 @@ class Sheet(Table):
         numerals = [
             text if type(cell) in (int, float) else None for cell, text in zip(column, texts, strict=True)
         ]
-        return Cells(pl.Series(texts, dtype=pl.String), pl.Series(numerals, dtype=pl.String))
+        return RawCells(pl.Series(texts, dtype=pl.String), pl.Series(numerals, dtype=pl.String))
 
 
 @contextmanager
@@ -196,7 +196,7 @@ def _labels(rows: list[list[Any]]) -> pl.Series:
     return pl.Series([next(filter(None, row), None) for row in filled], dtype=pl.String)
 
 
-def _texts(row: list[Any]) -> Row:
+def _texts(row: list[Any]) -> TextRow:
     return [_text(cell).strip() for cell in row]
 
 

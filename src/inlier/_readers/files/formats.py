@@ -9,13 +9,13 @@ import polars as pl
 from inlier._query.source import folded
 from inlier._readers.files.decoding import Decoded
 from inlier._readers.files.delimited import Delimited
-from inlier._readers.files.excel import Sheet
+from inlier._readers.files.excel import Worksheet
 from inlier._readers.files.json_lines import JsonLines
 from inlier._readers.files.opening import BINARY_SUFFIXES, JSON_SUFFIXES, Opened, opened
 from inlier._readers.files.options import Options, flag
-from inlier._readers.files.parts import Part
+from inlier._readers.files.parts import FilePart
 from inlier._readers.files.statistical import READERS, Statistical
-from inlier._readers.files.table import Table
+from inlier._readers.files.table import FileTable
 
 _OPTIONS = {
     "CSV": ("encoding", "separator", "header_row", "row_names", "skip_totals"),
@@ -25,7 +25,7 @@ _OPTIONS = {
 
 
 @contextmanager
-def open_table(part: Part, options: Options, wanted: Sequence[str]) -> Iterator[tuple[Opened, Table]]:
+def open_table(part: FilePart, options: Options, wanted: Sequence[str]) -> Iterator[tuple[Opened, FileTable]]:
     """`wanted` are names that the header should hold, which helps to find it."""
     added = set(map(folded, part.partition))
     with opened(part, options) as file:
@@ -37,8 +37,8 @@ def open_table(part: Part, options: Options, wanted: Sequence[str]) -> Iterator[
 
 
 def each_table(
-    parts: Sequence[Part], first: Table, options: Options, wanted: Sequence[str]
-) -> Generator[tuple[Opened, Table], None, None]:
+    parts: Sequence[FilePart], first: FileTable, options: Options, wanted: Sequence[str]
+) -> Generator[tuple[Opened, FileTable], None, None]:
     """Parts that are to be read with `first`, each open until the next is asked for."""
     for part in parts:
         with open_table(part, options, wanted) as (file, table):
@@ -47,14 +47,14 @@ def each_table(
             yield file, table
 
 
-def _table(file: Opened, options: Options, wanted: Sequence[str]) -> Table:
+def _table(file: Opened, options: Options, wanted: Sequence[str]) -> FileTable:
     if file.format != "Excel" and options.sheet is not None:
         raise ValueError(f"{file.name} is not an Excel workbook: leave out {flag('sheet')}")
-    table: Table
+    table: FileTable
     if file.format == "text":
         table = _text_table(file, options, wanted)
     elif file.format == "Excel":
-        table = Sheet(file.name, file.seekable(), options, wanted)
+        table = Worksheet(file.name, file.seekable(), options, wanted)
     elif file.format in READERS:
         table = Statistical(file.name, file.format, file.seekable(), options)
     else:
@@ -79,7 +79,7 @@ def refusing_quietly(path: str) -> Iterator[None]:
         raise ValueError(f"{path} cannot be read as a table: save it again, as CSV or Parquet") from None
 
 
-def _text_table(file: Opened, options: Options, wanted: Sequence[str]) -> Table:
+def _text_table(file: Opened, options: Options, wanted: Sequence[str]) -> FileTable:
     is_json = file.suffix in JSON_SUFFIXES
     has_header = not is_json and options.header_row != 0
     text = Decoded(file, options.encoding, strict=options.strict, has_header=has_header)

@@ -30,7 +30,7 @@ from inlier._readers.files.options import (
     Options,
 )
 from inlier._readers.files.splitter import with_line_feeds
-from inlier._readers.files.table import Cells, Shortcut, Table, masked
+from inlier._readers.files.table import FileTable, RawCells, Shortcut, masked
 
 _SPACE = r"[ \t\r]*"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?Infinity"
@@ -48,7 +48,7 @@ class _Numeral(str):
 _DECODER = json.JSONDecoder(parse_float=_Numeral, parse_int=_Numeral, parse_constant=_Numeral, strict=False)
 
 
-class JsonLines(Table):
+class JsonLines(FileTable):
     format = "JSON Lines"
 
     def __init__(self, name: str, text: Decoded, options: Options, wanted: Sequence[str]) -> None:
@@ -137,7 +137,7 @@ class JsonLines(Table):
             if len(lines := lines.filter(fits & (lines != ""))):
                 yield lines
 
-    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[Cells]]:
+    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[RawCells]]:
         keys = [self.names[column] for column in columns]
         total = broken = 0
         for lines in self._blocks:
@@ -154,7 +154,7 @@ class JsonLines(Table):
                 raise self._not_json_lines()
             self.notes.append(f"{self.name}: left out {counted(broken, 'line')} with no whole JSON object")
 
-    def _within_limit(self, batch: Cells) -> Cells:
+    def _within_limit(self, batch: RawCells) -> RawCells:
         fits = batch.cells.str.len_bytes() <= MAX_FIELD_BYTES
         if fits.all():
             return batch
@@ -162,7 +162,7 @@ class JsonLines(Table):
             raise ValueError(
                 f"{self.name} has a value of over {MAX_FIELD_BYTES // MIB} MiB, which is the limit"
             )
-        return Cells(*(masked(part, fits) for part in batch if part is not None))
+        return RawCells(*(masked(part, fits) for part in batch if part is not None))
 
 
 def _parsed(line: str) -> dict[str, Any] | None:
@@ -177,7 +177,7 @@ def _encodable(text: str) -> str:
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
-def _looked_up(objects: list[dict[str, Any]], key: str) -> Cells:
+def _looked_up(objects: list[dict[str, Any]], key: str) -> RawCells:
     values = [found.get(key) for found in objects]
     texts = [
         _encodable(str(value))
@@ -188,10 +188,10 @@ def _looked_up(objects: list[dict[str, Any]], key: str) -> Cells:
         for value in values
     ]
     numerals = [str(value) if isinstance(value, _Numeral) and value != "NaN" else None for value in values]
-    return Cells(pl.Series(texts, dtype=pl.String), pl.Series(numerals, dtype=pl.String))
+    return RawCells(pl.Series(texts, dtype=pl.String), pl.Series(numerals, dtype=pl.String))
 
 
-def _extracted(lines: pl.Series, keys: Sequence[str]) -> Iterator[Cells]:
+def _extracted(lines: pl.Series, keys: Sequence[str]) -> Iterator[RawCells]:
     def token(key: str) -> pl.Expr:
         if not re.fullmatch(r'[^"\\,:}\s\ud800-\udfff][^"\\\ud800-\udfff]*', key):
             return pl.when(False).then(pl.col("line"))
@@ -207,4 +207,4 @@ def _extracted(lines: pl.Series, keys: Sequence[str]) -> Iterator[Cells]:
             texts = texts.replace(
                 escaped, pl.Series([_encodable(_DECODER.decode(f'"{each}"')) for each in escaped])
             )
-        yield Cells(texts, masked(tokens, tokens.str.contains(r"^[-0-9I]")))
+        yield RawCells(texts, masked(tokens, tokens.str.contains(r"^[-0-9I]")))

@@ -8,9 +8,9 @@ from inlier._query.keys import spell
 from inlier._query.source import folded
 from inlier._questions import Key
 from inlier._readers.files.formats import open_table
-from inlier._readers.files.layout import Row, is_wordy
+from inlier._readers.files.layout import TextRow, is_wordy
 from inlier._readers.files.options import Options
-from inlier._readers.files.parts import Part, parts_of
+from inlier._readers.files.parts import FilePart, parts_of
 from inlier._readers.files.tags import tags
 
 
@@ -32,7 +32,7 @@ def listed_keys(pattern: str, by: list[str], codes: Collection[str]) -> tuple[Ke
     return tuple(keys)
 
 
-def _rows(part: Part, by: list[str], codes: Collection[str]) -> list[tuple[object, ...]]:
+def _rows(part: FilePart, by: list[str], codes: Collection[str]) -> list[tuple[object, ...]]:
     # Any row that names the columns is the header. With none, a list as wide as `by` is all keys.
     with open_table(part, Options(header_optional=True), by) as (_, table):
         if table.header_row != 0:
@@ -51,6 +51,6 @@ def _rows(part: Part, by: list[str], codes: Collection[str]) -> list[tuple[objec
         return rows
 
 
-def _has_other_header(rows: Sequence[Row]) -> bool:
+def _has_other_header(rows: Sequence[TextRow]) -> bool:
     wordy = [is_wordy(row) for row in rows if any(row)]
     return len(wordy) > 1 and wordy[0] and not any(wordy[1:])

@@ -10,7 +10,7 @@ from inlier._query.source import folded, match_column
 from inlier._query.syntax import operand_names
 from inlier._readers.files.options import MAX_COLUMNS, MAX_HEAD_BYTES, MIB, flag
 
-Row = list[str]
+TextRow = list[str]
 
 HEAD_ROWS = 200  # in which a header is looked for
 CLUE_ROWS = 100  # below it, whose other columns may show a decimal mark or a date order
@@ -21,20 +21,20 @@ _VALUE = re.compile(r"[^\w#]*\d[\d\W]*(?:[eT][\d\W]+Z?)?|NA|N/A|NaN|NULL|#N/A")
 
 class Header(NamedTuple):
     row: int  # counting from 1; 0 if there is none
-    names: Row
+    names: TextRow
     sure: bool = True  # whether the names can be told from a record's cells
     guessed: bool = False  # whether the rows below had a say in it
 
 
-def filled(row: Row) -> int:
+def filled(row: TextRow) -> int:
     return sum(map(bool, row))
 
 
-def is_wordy(row: Row) -> bool:
+def is_wordy(row: TextRow) -> bool:
     return not any(len(cell) < 100 and _VALUE.fullmatch(cell) for cell in row)
 
 
-def holds(row: Row, wanted: Sequence[str]) -> int:
+def holds(row: TextRow, wanted: Sequence[str]) -> int:
     """How many of the wanted names the row has. It has an expression if it has all of its columns."""
     names = set(folded("\0".join(row)).split("\0"))
     return sum(
@@ -42,12 +42,12 @@ def holds(row: Row, wanted: Sequence[str]) -> int:
     )
 
 
-def stacked(lower: Row, upper: Row) -> Row:
+def stacked(lower: TextRow, upper: TextRow) -> TextRow:
     """A header of two rows, in which a name that spans both stands in the upper one."""
     return [below or above for below, above in zip_longest(lower, upper, fillvalue="")]
 
 
-def declared_header(name: str, rows: Sequence[Row], number: int, wanted: Sequence[str]) -> Header:
+def declared_header(name: str, rows: Sequence[TextRow], number: int, wanted: Sequence[str]) -> Header:
     """The header in a given row. No row below it has a say."""
     if number == 0:
         return numbered_header(name, max(asked_numbers(wanted), default=1))
@@ -88,7 +88,7 @@ def empty(name: str) -> ValueError:
     return ValueError(f"{name} is empty: it needs at least a row of column names")
 
 
-def column_index(name: str, typed: str, names: Row, *, sure: bool) -> int:
+def column_index(name: str, typed: str, names: TextRow, *, sure: bool) -> int:
     """`match_column`, but never listing a row that may be data."""
     if not holds(names, [typed]) and not is_wordy(names) and names != [str(n + 1) for n in range(len(names))]:
         raise ValueError(
@@ -107,7 +107,7 @@ def column_index(name: str, typed: str, names: Row, *, sure: bool) -> int:
     return named_column(name, typed, names)
 
 
-def named_column(name: str, typed: str, names: Row) -> int:
+def named_column(name: str, typed: str, names: TextRow) -> int:
     try:
         return match_column(_composed(typed), list(map(_composed, names)))
     except ValueError as error:

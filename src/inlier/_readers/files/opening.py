@@ -14,11 +14,11 @@ from typing import IO, Any, BinaryIO, Literal
 
 from inlier._readers.files.options import MIB, Options
 from inlier._readers.files.packing import PACKINGS, ZIP_MAGIC, Stream, only_table, refusing_damage, unpacked
-from inlier._readers.files.parts import Part
+from inlier._readers.files.parts import FilePart
 from inlier._readers.files.workbook_guard import OLE_MAGIC, is_workbook
 from inlier._scratch import scratch_file
 
-Format = Literal[
+FileFormat = Literal[
     "text", "Excel", "Parquet", "Arrow IPC", "Arrow IPC stream", "Stata", "SPSS", "SAS", "SAS transport"
 ]
 
@@ -34,7 +34,7 @@ _PACKED_SUFFIXES = [suffix for packing in PACKINGS for suffix in packing.suffixe
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", *BINARY_SUFFIXES, *_PACKED_SUFFIXES)
 _MOST_PACKINGS = 2
 # No pattern reaches past the first line, where a cell could match it.
-_FORMATS: dict[bytes, Format] = {
+_FORMATS: dict[bytes, FileFormat] = {
     ZIP_MAGIC + b"|" + OLE_MAGIC: "Excel",
     rb"PAR1\x15": "Parquet",
     rb"ARROW1\0": "Arrow IPC",
@@ -71,7 +71,7 @@ class Opened:
             if len(self.packings) > _MOST_PACKINGS:
                 raise ValueError(f"{name} is packed over {_MOST_PACKINGS} times, the limit: unpack it first")
             inner_name, self.suffix = unpacked_name, Path(unpacked_name).suffix.lower()
-        self.format: Format = "text" if self._is_known_by_name() else self._format()
+        self.format: FileFormat = "text" if self._is_known_by_name() else self._format()
 
     def _is_known_by_name(self) -> bool:
         """With no header the first bytes are a data row's, so under strict only the name tells the format."""
@@ -105,7 +105,7 @@ class Opened:
         # An archive is read from the file itself, and not through the stream.
         return self._size if self._size and self.packings[0] == "zip" else self._outermost.consumed
 
-    def _format(self) -> Format:
+    def _format(self) -> FileFormat:
         head = self._stream.head
         for magic, what in _FOREIGN.items():
             if re.match(magic, head):
@@ -131,7 +131,7 @@ class Opened:
 
 
 @contextmanager
-def opened(part: Part, options: Options) -> Iterator[Opened]:
+def opened(part: FilePart, options: Options) -> Iterator[Opened]:
     """Open a file once. One that is replaced meanwhile is read as it was; one written in place is refused."""
     path, name = Path(part.path), part.name
     try:

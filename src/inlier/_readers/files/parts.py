@@ -14,7 +14,7 @@ _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata": "Iceberg", "
 _PARTITION = re.compile(r"([^=]+)=(.*)", re.S)
 
 
-class Part(NamedTuple):
+class FilePart(NamedTuple):
     path: str
     name: str  # for messages: the path less its partition values, which are cells
     partition: Mapping[str, str]
@@ -24,14 +24,14 @@ def paths_for(pattern: str) -> list[str]:
     return [part.path for part in parts_of(pattern)]
 
 
-def parts_of(pattern: str) -> list[Part]:
+def parts_of(pattern: str) -> list[FilePart]:
     """Each file once. A file that has the very name wins over a glob."""
     if "://" in pattern:
         raise ValueError(
             "a file must be on this machine: download it first, or give a database to inlier.sql"
         )
     if pattern == "-":
-        return [Part(pattern, "standard input", {})]
+        return [FilePart(pattern, "standard input", {})]
     path = pattern if os.path.lexists(pattern) else os.path.expanduser(pattern)  # noqa: PTH111
     depth = len(Path(path).parts)
     if Path(path).is_dir():
@@ -47,17 +47,17 @@ def parts_of(pattern: str) -> list[Part]:
             raise ValueError(f"no file matches {pattern}")
     # A file reached twice, through a link, would count its people twice.
     distinct = {file.resolve(): file for file in files}
-    return [_part(file, depth) for file in distinct.values()] or [Part(path, path, {})]
+    return [_part(file, depth) for file in distinct.values()] or [FilePart(path, path, {})]
 
 
-def _part(file: Path, depth: int) -> Part:
+def _part(file: Path, depth: int) -> FilePart:
     """The folders below the first `depth` may each give a column its value."""
     steps, partition = list(file.parts), {}
     for at in range(depth, len(steps) - 1):
         if found := _PARTITION.fullmatch(steps[at]):
             column, value = (unquote(os.fsencode(text)) for text in found.groups())
             partition[column], steps[at] = "" if value == _NO_VALUE else value, f"{found[1]}=*"
-    return Part(str(file), str(Path(*steps)), partition)
+    return FilePart(str(file), str(Path(*steps)), partition)
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -15,7 +15,7 @@ from inlier._readers.files.formats import each_table, open_table, refusing_quiet
 from inlier._readers.files.opening import Opened
 from inlier._readers.files.options import Options, flag
 from inlier._readers.files.parts import parts_of
-from inlier._readers.files.table import Cells, Clues, Declared, Table
+from inlier._readers.files.table import Clues, Declared, FileTable, RawCells
 from inlier._readers.files.tags import TagReader, respelled
 from inlier._readers.files.values import ValueReader
 from inlier._readers.memory.frame import FrameReader
@@ -130,14 +130,14 @@ class FileReader:
             kind = "decimal" if self._declared[read.name].numerals else None
         return Read(self._copy_names[read], read.role, values.kind if values else kind)
 
-    def _tables(self) -> Generator[tuple[Opened, Table], None, None]:
+    def _tables(self) -> Generator[tuple[Opened, FileTable], None, None]:
         with self._open:
             yield self._file, self._first
         yield from each_table(
             self._parts[1:], self._first, self._options, [read.name for read in self._places]
         )
 
-    def _reopened(self) -> Iterator[Table]:
+    def _reopened(self) -> Iterator[FileTable]:
         return (table for _, table in each_table(self._parts, self._first, self._options, ()))
 
     def _read_all(self) -> None:
@@ -162,7 +162,7 @@ class FileReader:
                     "check each with inlier inspect"
                 )
 
-    def _check_header(self, table: Table) -> None:
+    def _check_header(self, table: FileTable) -> None:
         for read in self._places:
             table.column(read.name)
         if table.header_is_guessed:
@@ -177,7 +177,7 @@ class FileReader:
             if lists_columns and column is not None and folded(column) not in map(folded, table.columns):
                 raise ValueError(f"{flag(option)} names {column!r}, but {table.name} has no such column")
 
-    def _conformed(self, batch: list[Cells]) -> list[Cells]:
+    def _conformed(self, batch: list[RawCells]) -> list[RawCells]:
         columns = []
         for (read, place), each in zip(self._places.items(), batch, strict=True):
             cells = typed.conformed(each.cells, self._dtypes.get(place, pl.String()))
@@ -187,10 +187,10 @@ class FileReader:
                     f"column {read.name!r} is stored as text, so it is ordered as words: "
                     f"pass {flag('kind')} if it holds numbers or dates"
                 )
-            columns.append(Cells(cells))
+            columns.append(RawCells(cells))
         return columns
 
-    def _add(self, batch: list[Cells]) -> None:
+    def _add(self, batch: list[RawCells]) -> None:
         first = batch[0].cells
         has_value = first != "" if first.dtype == pl.String else first.is_not_null()
         columns: dict[str, pl.Series] = {}
@@ -239,5 +239,5 @@ class FileReader:
         return finished(next(iter(self._done)))
 
 
-def _waiting(frame: pl.DataFrame, place: str) -> Cells:
-    return Cells(frame[place], frame[f"{place} numerals"])
+def _waiting(frame: pl.DataFrame, place: str) -> RawCells:
+    return RawCells(frame[place], frame[f"{place} numerals"])

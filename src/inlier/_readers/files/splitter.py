@@ -18,7 +18,7 @@ _QUOTE, _LF, _CR = b'"\n\r'
 _INSIDE_QUOTES = rb'(?:[^"]++|"")*+'
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     data: bytes | memoryview  # ends with a line feed
     quoted: bool  # if not, any quote in it is a character
 
@@ -27,7 +27,7 @@ class Broken(ValueError):
     """The text does not split into records. The message continues a sentence that starts with its name."""
 
 
-def line_count(block: Block) -> int:
+def line_count(block: TextBlock) -> int:
     return int(np.count_nonzero(np.frombuffer(block.data, np.uint8) == _LF))
 
 
@@ -63,7 +63,7 @@ class Splitter:
         )
         self._field = re.compile(rb'(?:%b"(%b)("?))?([^%b]*+)' % (padding, _INSIDE_QUOTES, edge))
 
-    def blocks(self, chunks: Iterable[bytes]) -> Iterator[Block]:
+    def blocks(self, chunks: Iterable[bytes]) -> Iterator[TextBlock]:
         rest = b""
         for chunk in chunks:
             block, rest = self.cut(rest + chunk)
@@ -77,11 +77,11 @@ class Splitter:
                 raise _unclosed()
             yield block
 
-    def cut(self, text: bytes) -> tuple[Block, bytes]:
+    def cut(self, text: bytes) -> tuple[TextBlock, bytes]:
         """The whole records that `text` starts with, and what is left."""
         end = text.rfind(b"\n") + 1
         if text.find(b'"', 0, end) < 0:
-            return Block(memoryview(text)[:end], quoted=False), text[end:]
+            return TextBlock(memoryview(text)[:end], quoted=False), text[end:]
         codes = np.frombuffer(text, np.uint8, end)
         quotes = np.flatnonzero(codes == _QUOTE)
         # At index -1 is the last line feed, which stands in for the one before the text.
@@ -92,12 +92,12 @@ class Splitter:
         if self._is_edge[before[::2]].all() and closed.all():
             while (count := int(np.searchsorted(quotes, end))) % 2:
                 end = text.rfind(b"\n", 0, quotes[count - 1]) + 1
-            return Block(memoryview(text)[:end], quoted=True), text[end:]
+            return TextBlock(memoryview(text)[:end], quoted=True), text[end:]
         if not np.isin(before, [self._separator[0], _LF, ord(" ")]).any():
-            return Block(memoryview(text)[:end], quoted=False), text[end:]
+            return TextBlock(memoryview(text)[:end], quoted=False), text[end:]
         return self._requoted(text, end)
 
-    def _requoted(self, text: bytes, end: int) -> tuple[Block, bytes]:
+    def _requoted(self, text: bytes, end: int) -> tuple[TextBlock, bytes]:
         pieces: list[bytes] = []
         done = 0
         while (quote := _match(self._regular, text, done, end).end()) < end:
@@ -118,7 +118,7 @@ class Splitter:
             else:
                 pieces.append(b'"%b"' % field[0].rstrip(b"\r").replace(b'"', b'""'))
             done = field.end()
-        return Block(b"".join([*pieces, text[done:end]]), quoted=True), text[end:]
+        return TextBlock(b"".join([*pieces, text[done:end]]), quoted=True), text[end:]
 
     def _shrunk(self, record: bytes) -> bytes:
         """An unfinished record with its oversized fields cut down to the least that is still oversized."""
@@ -142,7 +142,7 @@ class Splitter:
                 done = field.end()
         return b"".join([*pieces, record[done:]])
 
-    def widths(self, block: Block, rows: int, width: int) -> Counter[int]:
+    def widths(self, block: TextBlock, rows: int, width: int) -> Counter[int]:
         """How many of the block's rows have each number of fields, leaving out those with only one."""
         codes = np.frombuffer(block.data, np.uint8)
         is_separator = codes == self._separator[0]
@@ -157,7 +157,7 @@ class Splitter:
         found, counts = np.unique(fields[fields > 1], return_counts=True)
         return Counter(dict(zip(found.tolist(), counts.tolist(), strict=True)))
 
-    def most_swallowed(self, block: Block, width: int) -> int:
+    def most_swallowed(self, block: TextBlock, width: int) -> int:
         """The most rows that any one quoted field seems to hold: two stray quotes can enclose many."""
         codes = np.frombuffer(block.data, np.uint8)
         quotes = np.flatnonzero(codes == _QUOTE)
@@ -167,7 +167,7 @@ class Splitter:
         )
         return int(breaks[separators == breaks * (width - 1)].max(initial=0))
 
-    def rows(self, block: Block) -> Iterator[tuple[list[str], int]]:
+    def rows(self, block: TextBlock) -> Iterator[tuple[list[str], int]]:
         """Each record's fields, and where it ends. Slow: for the ends of a file only."""
         text, position = bytes(block.data), 0
         while position < len(text):

@@ -13,7 +13,7 @@ from inlier._query.keys import spell_cell
 from inlier._readers.files.display_formats import Clock, clock_of
 from inlier._readers.files.layout import counted
 from inlier._readers.files.options import MIB, Options, flag
-from inlier._readers.files.table import Cells, Declared, Shortcut, TypedTable
+from inlier._readers.files.table import Declared, RawCells, Shortcut, TypedTable
 from inlier._readers.memory.polars_codes import by_distinct_value
 
 READERS = {"Stata": "read_dta", "SPSS": "read_sav", "SAS": "read_sas7bdat", "SAS transport": "read_xport"}
@@ -51,7 +51,7 @@ class Statistical(TypedTable):
                     labels[spelling] = name
         return Declared(dtype, labels)
 
-    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[Cells]]:
+    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[RawCells]]:
         stored = {column: self._stored[column] for column in columns}
         widths = self._meta.variable_storage_width
         row_bytes = sum(
@@ -71,7 +71,7 @@ class Statistical(TypedTable):
                 break
             start += len(cells)
             self.fraction_read = height and start / height
-            yield [Cells(found[column]) for column in columns]
+            yield [RawCells(found[column]) for column in columns]
         self.notes += [
             f"column {self.names[column]!r}: {counted(count, 'cell')} had bad bytes, and counted as missing: "
             f"check {flag('encoding')}"

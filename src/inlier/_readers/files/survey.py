@@ -19,8 +19,8 @@ from inlier._readers.files.formats import each_table, open_table, refusing_quiet
 from inlier._readers.files.layout import is_wordy
 from inlier._readers.files.missing_codes import MissingCodes
 from inlier._readers.files.options import Options, flag
-from inlier._readers.files.parts import Part, parts_of
-from inlier._readers.files.table import Cells, Clues, Declared, Table
+from inlier._readers.files.parts import FilePart, parts_of
+from inlier._readers.files.table import Clues, Declared, FileTable, RawCells
 from inlier._readers.memory.polars_codes import value_type_of
 from inlier._readers.spool import Spool
 
@@ -61,7 +61,7 @@ def surveys(path: str, options: Options, wanted: Sequence[str], kind: Kind | Non
 def whole_layout(
     path: str, options: Options
 ) -> tuple[dict[str, Any], dict[str, str | None], list[str], bool]:
-    """The fields of a `Layout`."""
+    """The fields of a `FileLayout`."""
     found = next(surveys(path, options, (), None))
     keywords: dict[str, Any] = dict(found.settings)
     for column in found.columns:
@@ -79,12 +79,12 @@ def whole_layout(
 
 
 def _survey(
-    name: str, parts: list[Part], options: Options, wanted: Sequence[str], kind: Kind | None
+    name: str, parts: list[FilePart], options: Options, wanted: Sequence[str], kind: Kind | None
 ) -> Survey:
     with ExitStack() as cleanup, refusing_quietly(name), open_table(parts[0], options, wanted) as opened:
         file, first = opened
         names, notes = _chosen(first, options, wanted)
-        tallies = [_Tally(column, kind, options, Spool(cleanup), first) for column in names]
+        tallies = [_Surveyor(column, kind, options, Spool(cleanup), first) for column in names]
         readable = [tally for tally in tallies if tally.refusal is None]
         others = cleanup.enter_context(closing(each_table(parts[1:], first, options, wanted)))
         rows, clues = 0, Clues()
@@ -107,7 +107,7 @@ def _survey(
         )
 
 
-def _chosen(table: Table, options: Options, wanted: Sequence[str]) -> tuple[list[str], list[str]]:
+def _chosen(table: FileTable, options: Options, wanted: Sequence[str]) -> tuple[list[str], list[str]]:
     """The columns to look at, and notes on the choice."""
     if wanted:
         return list(map(table.column, wanted)), []
@@ -124,8 +124,10 @@ def _chosen(table: Table, options: Options, wanted: Sequence[str]) -> tuple[list
     return names[:_MOST_COLUMNS], notes
 
 
-class _Tally:
-    def __init__(self, name: str, kind: Kind | None, options: Options, put_off: Spool, table: Table) -> None:
+class _Surveyor:
+    def __init__(
+        self, name: str, kind: Kind | None, options: Options, put_off: Spool, table: FileTable
+    ) -> None:
         self.name, self._put_off, self._codes = name, put_off, MissingCodes()
         self._reader = ColumnDetector(name, kind, options)
         self._own: ColumnSurvey | None = None  # if the file declares it
@@ -137,7 +139,7 @@ class _Tally:
         except (ValueError, TypeError) as refusal:
             self.refusal = f"{name!r}: {refusal}".removeprefix(f"{name!r}: " * (repr(name) in str(refusal)))
 
-    def add(self, batch: Cells) -> None:
+    def add(self, batch: RawCells) -> None:
         if self._own:
             present = typed.count_present(batch.cells)
             self._present, self._absent = self._present + present, self._absent + len(batch.cells) - present
@@ -145,7 +147,7 @@ class _Tally:
         elif not self._read(batch):
             self._put_off.append(batch.to_frame())
 
-    def _read(self, batch: Cells) -> bool:
+    def _read(self, batch: RawCells) -> bool:
         if (values := self._reader.read(batch)) is not None:
             self._codes.add(values.to_frame("0").select(self._reader.typed(pl.col("0"))).to_series())
         return values is not None
@@ -158,9 +160,9 @@ class _Tally:
             column.counts = self._present, self._absent, 0
         else:
             try:
-                reader.settle(clues, map(Cells.of_frame, self._put_off))
+                reader.settle(clues, map(RawCells.of_frame, self._put_off))
                 for frame in self._put_off:
-                    self._read(Cells.of_frame(frame))
+                    self._read(RawCells.of_frame(frame))
                 column.counts = reader.readable, reader.missing, reader.unreadable
                 column.notes = reader.finish()
                 column.kind, column.settings = str(reader.kind), reader.settings().given()

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import polars as pl
 
 from inlier._query.source import folded
-from inlier._readers.files.layout import CLUE_ROWS, Row, column_index, named_column
+from inlier._readers.files.layout import CLUE_ROWS, TextRow, column_index, named_column
 from inlier._readers.files.options import MAX_COLUMNS
 
 
-class Cells(NamedTuple):
+class RawCells(NamedTuple):
     """One column of a batch. Text is as it was typed; a typed file's columns keep their dtype."""
 
     cells: pl.Series
@@ -26,8 +26,8 @@ class Cells(NamedTuple):
         return pl.DataFrame({"0": self.cells, "numerals": numerals})
 
     @staticmethod
-    def of_frame(frame: pl.DataFrame) -> "Cells":
-        return Cells(frame["0"], frame["numerals"])
+    def of_frame(frame: pl.DataFrame) -> "RawCells":
+        return RawCells(frame["0"], frame["numerals"])
 
 
 class Declared(NamedTuple):
@@ -44,17 +44,19 @@ class Declared(NamedTuple):
 Shortcut = Callable[[], pl.DataType | None]
 
 
-class Table:
+class FileTable:
     format: str
     name: str
-    names: Row
+    names: TextRow
     names_are_sure = True  # if not, they may be a record's cells, which no message may list
     typed = False  # whether the file declares its columns' types
     separator: str | None = None
     header_row: int | None = None
     header_is_guessed = False  # rather than found by the names in it, which no release may rest on
     has_merged_keys = False  # once it has been read
-    first_rows: Sequence[Row] = ()  # the text of one row more than `CLUE_ROWS`, or of all if there are fewer
+    first_rows: Sequence[
+        TextRow
+    ] = ()  # the text of one row more than `CLUE_ROWS`, or of all if there are fewer
     notes: list[str]
     fraction_read: float | None = None  # where the position in the file does not tell
     partition: Mapping[str, str] = {}  # the columns that its folders add, as untyped text
@@ -74,7 +76,7 @@ class Table:
 
     def read(
         self, columns: Sequence[str], shortcut: Shortcut | None = None, *, values: int = 0
-    ) -> Iterator[list[Cells]]:
+    ) -> Iterator[list[RawCells]]:
         """As `batches`, but of any of `columns`, by name. They start with so many `values`, then keys."""
         names = list(map(self.column, columns))
         self._value_count = sum(name not in self.partition for name in names[:values])
@@ -82,7 +84,7 @@ class Table:
         for batch in self.batches(own or [0], None if names[0] in self.partition else shortcut):
             rest, height = iter(batch), len(batch[0].cells)
             yield [
-                Cells(pl.repeat(self.partition[name], height, dtype=pl.String, eager=True))
+                RawCells(pl.repeat(self.partition[name], height, dtype=pl.String, eager=True))
                 if name in self.partition
                 else next(rest)
                 for name in names
@@ -95,7 +97,7 @@ class Table:
     def index(self, typed: str) -> int:
         return column_index(self.name, typed, self.names, sure=self.names_are_sure)
 
-    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[Cells]]:
+    def batches(self, columns: Sequence[int], shortcut: Shortcut | None = None) -> Iterator[list[RawCells]]:
         """The given columns, in batches. This can be done once."""
         raise NotImplementedError
 
@@ -108,18 +110,18 @@ class Clues:
     """What the parts of a table show beyond one column. It is of them all, since one row can make a part."""
 
     def __init__(self) -> None:
-        self.first_rows: list[Row] = []
+        self.first_rows: list[TextRow] = []
         self.separators: set[str | None] = set()
 
-    def add(self, part: Table) -> None:
+    def add(self, part: FileTable) -> None:
         self.first_rows += part.first_rows[: CLUE_ROWS + 1 - len(self.first_rows)]
         self.separators.add(part.separator)
 
 
-class TypedTable(Table):
+class TypedTable(FileTable):
     typed = True
 
-    def __init__(self, names: Row) -> None:
+    def __init__(self, names: TextRow) -> None:
         self.names, self.notes = names, []
         if len(names) > MAX_COLUMNS:
             raise ValueError(

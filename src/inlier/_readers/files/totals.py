@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from inlier._readers.files.layout import Row
+from inlier._readers.files.layout import TextRow
 from inlier._readers.files.numbers import CURRENCIES
 
 # A row's verdict. `skip_totals` leaves out the rows from one of them up.
@@ -36,7 +36,7 @@ _AMOUNT = (
 )
 
 
-def are_all_records(first: pl.Series, names: Row) -> bool:
+def are_all_records(first: pl.Series, names: TextRow) -> bool:
     """A quick test that needs only the rows' first cells. If it fails, `verdicts` has the answer."""
     if first.has_nulls():
         return False
@@ -52,7 +52,7 @@ def labels_of(frame: pl.DataFrame) -> pl.Series:
     return _trimmed(frame).select(pl.coalesce(pl.all())).to_series()
 
 
-def verdicts(labels: pl.Series, names: Row, rows_at: Callable[[pl.Series], pl.DataFrame]) -> pl.Series:
+def verdicts(labels: pl.Series, names: TextRow, rows_at: Callable[[pl.Series], pl.DataFrame]) -> pl.Series:
     """Each row's verdict. `rows_at` gives the text of the rows at some places, in a column for each name."""
     is_name = (labels == next(filter(None, names), "")) & labels.cast(pl.Float64, strict=False).is_null()
     places = (labels.str.contains(_LABEL) | is_name).arg_true()
@@ -66,7 +66,7 @@ def _trimmed(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(pl.all().str.strip_chars().replace("", None))
 
 
-def _verdict(names: Row) -> pl.Expr:
+def _verdict(names: TextRow) -> pl.Expr:
     cells = [pl.nth(at) for at in range(len(names))]
     label, named = (
         pl.coalesce(cells),

@@ -8,14 +8,14 @@ import polars as pl
 from inlier._domains.quantities import is_numeral
 from inlier._query.terms import Read
 from inlier._readers.files.options import flag
-from inlier._readers.files.table import Declared, Table, masked
+from inlier._readers.files.table import Declared, FileTable, masked
 
 _NO_ORDER = pl.Enum(())
 _DAY = 86_400 * 10**6
 
 
 def declared_in_all(
-    names: Sequence[str], first: Table, tables: Callable[[], Iterable[Table]] | None, *, strict: bool
+    names: Sequence[str], first: FileTable, tables: Callable[[], Iterable[FileTable]] | None, *, strict: bool
 ) -> dict[str, Declared]:
     """Those of the columns that have a type. `tables` opens every part anew, if there are several."""
     names = [name for name in names if first.typed and name not in first.partition]
@@ -48,7 +48,7 @@ def declared_in_all(
     return common
 
 
-def _has_values(table: Table, name: str) -> bool:
+def _has_values(table: FileTable, name: str) -> bool:
     columns = (batch[0].cells for batch in table.read([name]))
     return any(map(count_present, columns))
 

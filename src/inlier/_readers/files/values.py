@@ -8,7 +8,7 @@ from inlier._domains.value_type import Kind
 from inlier._readers.files import numbers, times
 from inlier._readers.files.clock import times_of_day
 from inlier._readers.files.options import Notation, Options
-from inlier._readers.files.table import Cells, Clues
+from inlier._readers.files.table import Clues, RawCells
 from inlier._readers.files.words import trimmed, words
 
 NUMERIC = ("number", "integer", "decimal")
@@ -27,13 +27,13 @@ class ValueReader:
             return None
         return pl.Int64() if self.notation.decimal == "," else pl.Float64()
 
-    def read(self, batch: Cells) -> pl.Series | None:
+    def read(self, batch: RawCells) -> pl.Series | None:
         """The batch's values, in the dtype of `storage`. Only a detector gives None."""
         if batch.cells.dtype != pl.String:
             return batch.cells.cast(pl.Float64)
         return self._parsed(self._tidied(batch))
 
-    def settle(self, clues: Clues, put_off: Iterable[Cells]) -> None:
+    def settle(self, clues: Clues, put_off: Iterable[RawCells]) -> None:
         """Nothing is left open."""
 
     def finish(self) -> list[str]:
@@ -43,12 +43,12 @@ class ValueReader:
     def settings(self) -> Notation:
         return self.notation
 
-    def _tidied(self, batch: Cells) -> Cells:
+    def _tidied(self, batch: RawCells) -> RawCells:
         cells = trimmed(batch.cells)
         at_limits = self.kind in NUMERIC and self.notation.censored == "limit"
-        return Cells(numbers.uncensored(cells) if at_limits else cells, batch.numerals)
+        return RawCells(numbers.uncensored(cells) if at_limits else cells, batch.numerals)
 
-    def _parsed(self, batch: Cells) -> pl.Series:
+    def _parsed(self, batch: RawCells) -> pl.Series:
         cells, notation = batch.cells, self.notation
         if self.kind in NUMERIC:
             return self._numbers(batch, notation.decimal or ".")
@@ -58,7 +58,7 @@ class ValueReader:
             return times.durations(cells, notation.clock)
         return times_of_day(cells) if self.kind == "time" else words(cells)
 
-    def _numbers(self, batch: Cells, mark: str) -> pl.Series:
+    def _numbers(self, batch: RawCells, mark: str) -> pl.Series:
         given = batch.numerals
         if self.kind != "number":
             values = numbers.numerals(batch.written(), mark)

@@ -31,7 +31,7 @@ from inlier._readers.memory.polars_codes import (
 )
 
 
-class Column(Protocol):
+class MemoryColumn(Protocol):
     @property
     def own_type(self) -> ValueType | None:
         """The type that the dtype declares, or None if there is no dtype. TypeError if it has no order."""
@@ -45,7 +45,7 @@ class Column(Protocol):
         """Integers, or text as `spell` gives it."""
 
 
-def column_of(cells: Any) -> Column:
+def column_of(cells: Any) -> MemoryColumn:
     if isinstance(cells, pl.Series):
         return CellColumn(cells) if cells.dtype == pl.Object else PolarsColumn(cells)
     if isinstance(cells, np.ndarray):
@@ -63,7 +63,7 @@ def column_of(cells: Any) -> Column:
     return CellColumn(cells)
 
 
-def cells_of(column: Column, read: Read, types: Mapping[Read, ValueType]) -> pl.Series:
+def cells_of(column: MemoryColumn, read: Read, types: Mapping[Read, ValueType]) -> pl.Series:
     if read.role == "value":
         return column.codes(types[read])
     if read.role == "key":
@@ -74,7 +74,7 @@ def cells_of(column: Column, read: Read, types: Mapping[Read, ValueType]) -> pl.
     return ids.str.replace("[.]0+$", "").zip_with(ids.str.contains(WHOLE_NUMERAL).fill_null(False), ids)
 
 
-def value_type_for(column: Column, kind: Kind | None) -> tuple[ValueType, bool]:
+def value_type_for(column: MemoryColumn, kind: Kind | None) -> tuple[ValueType, bool]:
     """The type of a column of values, and whether it had to be detected from them."""
     if not isinstance(column, CellColumn):
         assert column.own_type is not None
@@ -84,7 +84,7 @@ def value_type_for(column: Column, kind: Kind | None) -> tuple[ValueType, bool]:
     return (detect_type(list(column.cells)), True) if kind is None else (declared_type(kind), False)
 
 
-def key_type(column: Column, name: str, *, is_unit: bool) -> ValueType | None:
+def key_type(column: MemoryColumn, name: str, *, is_unit: bool) -> ValueType | None:
     """The type that the keys or ids have, if the dtype tells. Refuses a column that can hold none."""
     try:
         own = column.own_type
@@ -100,7 +100,7 @@ def key_type(column: Column, name: str, *, is_unit: bool) -> ValueType | None:
     )
 
 
-def _has_no_type(column: Column) -> bool:
+def _has_no_type(column: MemoryColumn) -> bool:
     """Whether the dtype is the one that holds only nulls."""
     if isinstance(column, ArrowColumn):
         return str(column.cells.type) == "null"
@@ -185,7 +185,7 @@ class _TypedColumn:
         """A mask of the cells that `_typed` gives a code for."""
         raise NotImplementedError
 
-    def _text(self) -> Column:
+    def _text(self) -> MemoryColumn:
         raise NotImplementedError
 
     @property
@@ -232,7 +232,7 @@ class CodedColumn(_TypedColumn):
     def _own_codes(self) -> pl.Series:
         return super()._own_codes() if self.cells.dtype == pl.Binary else self.cells
 
-    def _text(self) -> Column:
+    def _text(self) -> MemoryColumn:
         return PolarsColumn(self.cells) if self._own.kind == "bytes" else _Utf8Column(self.cells)
 
     def ids(self) -> pl.Series:
@@ -251,7 +251,7 @@ class NumpyColumn(_TypedColumn):
         plain = np.ma.getdata(self.cells)
         return (plain == plain) & ~np.ma.getmaskarray(self.cells)
 
-    def _text(self) -> Column:
+    def _text(self) -> MemoryColumn:
         cells, missing = np.ma.getdata(self.cells), np.ma.getmaskarray(self.cells)
         if cells.dtype.kind == "U" and cells.itemsize:
             # NumPy stores any 32 bits as a character, and fails to make a str of one that is no code point.
@@ -276,7 +276,7 @@ class PandasColumn(_TypedColumn):
         with np.errstate(all="ignore"):
             return ~np.isnan(self.cells.to_numpy(dtype=np.float64, na_value=np.nan))
 
-    def _text(self) -> Column:
+    def _text(self) -> MemoryColumn:
         return CellColumn(self.cells.tolist())
 
 
@@ -314,7 +314,7 @@ class ArrowColumn(_TypedColumn):
 
         return np.concatenate([present(chunk) for chunk in self._plain.chunks])
 
-    def _text(self) -> Column:
+    def _text(self) -> MemoryColumn:
         raw = pl.Series(self._plain)
         return PolarsColumn(raw) if self.own_type.kind == "bytes" else _Utf8Column(raw)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import polars as pl
 
-from inlier._readers.memory.columns import Column, column_of
+from inlier._readers.memory.columns import MemoryColumn, column_of
 
 _BATCH_ROWS = 250_000
 _INFERRING_SCAN = re.compile(r"(?i)\b(csv|ndjson) scan \[")
@@ -30,10 +30,10 @@ class Columns(Protocol):
     in_memory: bool
     is_inferred: bool
 
-    def column(self, index: int) -> Column:
+    def column(self, index: int) -> MemoryColumn:
         """The column, or an empty one of its dtype if the table is not in memory."""
 
-    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, Column], None, None]:
+    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, MemoryColumn], None, None]:
         """Each row once. There is at least one batch."""
 
 
@@ -58,10 +58,10 @@ class _Held:
         self.names: Sequence[str] = [str(name) for name in names]
         self._cells = cells
 
-    def column(self, index: int) -> Column:
+    def column(self, index: int) -> MemoryColumn:
         return column_of(self._cells(index))
 
-    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, Column], None, None]:
+    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, MemoryColumn], None, None]:
         yield {index: self.column(index) for index in indices}
 
 
@@ -98,10 +98,10 @@ class _Streamed:
         self.names: Sequence[str] = list(source.schema)
         self._source, self.is_inferred = source, source.is_inferred
 
-    def column(self, index: int) -> Column:
+    def column(self, index: int) -> MemoryColumn:
         return column_of(pl.Series(dtype=self._source.schema[self.names[index]]))
 
-    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, Column], None, None]:
+    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, MemoryColumn], None, None]:
         yield {index: self.column(index) for index in indices}
         frames = iter(self._source.read([self.names[index] for index in sorted(indices)]))
         try:
