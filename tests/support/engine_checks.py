@@ -63,13 +63,13 @@ def everything_said(error):
     return "".join(said)
 
 
-def assert_fails_cleanly(table, message, unit=None):
-    """A median of x must fail with the charge standing, and without quoting CELL."""
+def assert_fails_cleanly(table, message, *, charges=1, **options):
+    """A median of x must fail with so many charges standing, and without quoting CELL."""
     budget = inlier.Budget(epsilon=3)
     with pytest.raises(ReleaseFailed, match=message) as failure:
-        inlier.protect(table, unit=unit, budget=budget).median("x", epsilon=1)
+        inlier.protect(table, budget=budget, **options).median("x", epsilon=1)
     assert CELL not in everything_said(failure.value)
-    assert (budget.spent.epsilon, len(budget.charges)) == (1, 1)
+    assert (budget.spent.epsilon, len(budget.charges)) == (charges, charges)
 
 
 def assert_refused(table, error, message, column="x", **options):

@@ -74,6 +74,12 @@ class Connection(Protocol):
     def scan(self, reads: Sequence[Read]) -> Schema:
         """Called once, before the charge, with all that any plan will read. Refuses what it cannot read."""
 
+    def read_ahead(self, plan: RecordPlan) -> None:
+        """Called just before the charge, with the first plan to be opened.
+
+        A source in this process reads its rows here, so that a cell which its library rejects costs nothing.
+        """
+
     def open(self, plan: RecordPlan, secret: bytes) -> AbstractContextManager[Snapshot]:
         """The records of a plan, after the charge. Every plan opened sees the same rows.
 

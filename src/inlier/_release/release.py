@@ -53,6 +53,10 @@ class Run:
         self, heading: str = "", fingerprint: str | None = None, *, again: bool = False
     ) -> list[Document]:
         """`heading` and `fingerprint` mark a publication's charge in the ledger. `again` may repeat it."""
+        try:
+            self._connection.read_ahead(self.parts[0].job.setting.plan)
+        except ReleaseFailed as error:
+            raise ReleaseFailed(f"{error}. Nothing was charged") from None
         random = self.spending.pay(heading + "; ".join(map(purpose, self.terms)), fingerprint, again=again)
         made: list[Document] = []
         try:

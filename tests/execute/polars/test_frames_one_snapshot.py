@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from conformance.suite import contents, opened
+from support.engine_checks import everything_said
 from support.sources import frame_source
 
 import inlier
@@ -74,14 +75,14 @@ def refuse(cells):
 
 
 @pytest.mark.parametrize("failing", [pl.col("x").cast(pl.Int64), pl.col("x").map_batches(refuse, pl.Int64)])
-def test_a_failing_query_quotes_no_cell_and_stays_charged(failing, capfd):
+def test_a_failing_query_quotes_no_cell_and_costs_nothing(failing, capfd):
     budget = inlier.Budget(epsilon=2)
     table = inlier.protect(pl.LazyFrame({"x": ["hush"]}).select(failing), budget=budget)
     with pytest.raises(ReleaseFailed, match="could not be read") as failure:
         table.median("x", epsilon=1)
-    assert failure.value.__context__ is None
+    assert "hush" not in everything_said(failure.value)
     assert "hush" not in "".join([*traceback.format_exception(failure.value), *capfd.readouterr()])
-    assert budget.spent.epsilon == 1
+    assert budget.charges == ()
 
 
 def test_a_lazy_frame_with_no_schema_is_refused_before_the_charge(tmp_path):

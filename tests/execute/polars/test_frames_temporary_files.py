@@ -109,7 +109,8 @@ def test_a_process_that_lives_on_keeps_no_file_open(scratch, stage, raised, seen
 
 def test_a_full_disk_is_a_clear_error(scratch):
     done = subprocess.run([sys.executable, "-c", SMALL_DISK], capture_output=True, text=True)
-    assert done.stderr.splitlines()[-1].endswith(
+    assert (
         "ReleaseFailed: there is no room for temporary files: free some space, or set TMPDIR to a larger disk"
+        in done.stderr.splitlines()[-1]
     )
     assert not list(scratch.iterdir())

@@ -1,6 +1,7 @@
 import tempfile
 from datetime import date
 
+import polars as pl
 import pytest
 from conformance.suite import kept
 from support.command import run
@@ -56,7 +57,7 @@ def test_a_failure_quotes_no_cell_and_leaves_nothing(duck, bad_row, tmp_path, mo
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     cell = f"CASE WHEN range = {bad_row} THEN '{CELL}' ELSE '1' END"
     duck.execute(f"CREATE TABLE t AS SELECT {cell} AS cell FROM range(300001)")
-    assert_fails_cleanly(duck.sql("SELECT cell::INT AS x FROM t"), "DuckDB failed while reading")
+    assert_fails_cleanly(duck.sql("SELECT cell::INT AS x FROM t"), "could not be read", charges=0)
     assert duck.sql("SELECT table_name FROM information_schema.tables").fetchall() == [("t",)]
     assert not list(tmp_path.iterdir())
 
@@ -264,14 +265,29 @@ def test_the_categories_of_pandas_are_not_taken_for_a_declared_enum(duck):
     assert codes_of(relation.project("TRY_CAST(x::VARCHAR AS illness) AS x")) == [0, 1]
 
 
-def test_an_arrow_time_that_duckdb_cannot_convert_is_refused_before_the_charge(duck):
+@pytest.mark.parametrize("options", [{}, {"unit": "u"}, {"unit": "u", "rows_per_unit": "auto"}])
+def test_a_cell_that_a_scan_rejects_costs_nothing_and_the_way_out_works(duck, tmp_path, options):
     import pyarrow as pa
+    import pyarrow.parquet
 
+    text = pa.array([b"a", CELL.encode() + b"\xe9"]).view(pa.string())
+    pyarrow.parquet.write_table(pa.table({"x": text, "u": [1, 2]}), path := tmp_path / "t.parquet")
+    scans = [(duck.read_parquet(str(path)), path), (pl.scan_parquet(path), path)]
     for dtype in (pa.timestamp("s", "UTC"), pa.duration("ms")):
-        table = pa.table({"x": pa.array([0, TOP], dtype)})
-        assert_refused(duck.from_arrow(table), ValueError, "protect the Arrow table itself")
-        release = inlier.protect(duck.from_arrow(table[:1])).median("x", epsilon=1)
-        assert release.to_dict()["schema"] == "detected"
+        table = pa.table({"x": pa.array([0, TOP], dtype), "u": [1, 2]})
+        scans.append((duck.from_arrow(table), table))
+    for scan, scanned in scans:
+        assert_fails_cleanly(scan, "protect that itself.*Nothing was charged", charges=0, **options)
+        assert inlier.protect(scanned, **options).median("x", epsilon=1).to_dict()["results"]
+
+
+def test_a_far_time_is_the_nearest_end_unless_duckdb_cannot_plan_its_scan(duck, tmp_path):
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    far = pa.table({"x": pa.array([0, TOP // 1000], pa.timestamp("s"))})
+    pyarrow.parquet.write_table(far, path := tmp_path / "t.parquet")
+    assert_refused(duck.read_parquet(str(path)), ValueError, "protect that itself")
     naive = duck.from_arrow(pa.table({"x": pa.array([0, TOP], pa.timestamp("s"))}))
     assert codes_of(naive) == [0, LAST_TICK // 10**6]
 

@@ -86,7 +86,7 @@ def test_a_commit_by_another_user_of_the_connection_fails_the_release(postgres, 
             postgres.execute("UPDATE t SET x = x + 1000")
 
     with passes(commit):
-        assert_fails_cleanly(inlier.sql(connection, table="t"), "nothing was released", unit)
+        assert_fails_cleanly(inlier.sql(connection, table="t"), "nothing was released", unit=unit)
     assert leftovers(postgres) == []
 
 
@@ -191,7 +191,7 @@ def test_a_lost_connection_fails_the_release(postgres, connection, unit):
             postgres.execute("SELECT pg_terminate_backend(%s, 60000)", [backend])
 
     with passes(disconnect):
-        assert_fails_cleanly(inlier.sql(connection, table="t"), "the connection was lost", unit)
+        assert_fails_cleanly(inlier.sql(connection, table="t"), "the connection was lost", unit=unit)
     assert leftovers(postgres) == []
 
 

@@ -25,31 +25,37 @@ class SnapshotBuilder:
     memory: int | None  # bytes of records to work on at a time; None if the table is in memory anyway
     cleanup: ExitStack
 
-    def build(self, batches: Iterable[pl.DataFrame], secret: bytes) -> Snapshot:
-        plan = self.plan
-        labels = 1 if plan.label is None else 2
-        sorter = Sorter(plan.value_type, plan.lower, plan.upper, labels, self.memory, self.cleanup)
-        units = None
-        if plan.unit is not None:
-            units = self._bound(map(_with_one_zero, batches), secret, sorter)
-        else:
-            for records in batches:
-                sorter.add(records if plan.weight is None else weighed(records, plan.bound.scale, plan.bound))
-        return sorter.snapshot(self.keys, units, lists_empty=not plan.by or plan.keys is not None)
+    def __post_init__(self) -> None:
+        plan, labels = self.plan, 1 if self.plan.label is None else 2
+        self._sorter = Sorter(plan.value_type, plan.lower, plan.upper, labels, self.memory, self.cleanup)
+        self._dealing = dealing = self.cleanup.enter_context(ExitStack())
+        self._by_unit = Partitions(lambda: new_tape(dealing), _PARTITIONS, _unit_hashes)
+        self._buffer = Buffer(self.memory, self._by_unit.deal)
 
-    def _bound(self, batches: Iterable[pl.DataFrame], secret: bytes, sorter: Sorter) -> Array:
+    def add(self, records: pl.DataFrame) -> None:
+        plan = self.plan
+        if plan.unit is not None:
+            self._buffer.add(_with_one_zero(records))
+        elif plan.weight is not None:
+            self._sorter.add(weighed(records, plan.bound.scale, plan.bound))
+        else:
+            self._sorter.add(records)
+
+    def snapshot(self, secret: bytes) -> Snapshot:
+        plan = self.plan
+        units = None if plan.unit is None else self._bound(secret)
+        return self._sorter.snapshot(self.keys, units, lists_empty=not plan.by or plan.keys is not None)
+
+    def _bound(self, secret: bytes) -> Array:
         """Give the sorter the bounded records, and return the number of units in each group."""
-        with ExitStack() as cleanup:
-            by_unit = Partitions(lambda: new_tape(cleanup), _PARTITIONS, _unit_hashes)
-            buffer = Buffer(self.memory, by_unit.deal)
-            for records in batches:
-                buffer.add(records)
+        with self._dealing:
             dealer = Dealer(self.plan, secret, self.keys)
-            held = buffer.finish()
-            parts: Sequence[pl.DataFrame | Partition] = by_unit.all() if held is None else _whole_units(held)
-            for part in reporting("Capping", list(parts)):
+            held = self._buffer.finish()
+            parts: list[pl.DataFrame | Partition]
+            parts = [*(self._by_unit.all() if held is None else _whole_units(held))]
+            for part in reporting("Capping", parts):
                 for records in self._bounded(part, dealer):
-                    sorter.add(records)
+                    self._sorter.add(records)
             return dealer.units
 
     def _bounded(self, part: pl.DataFrame | Partition, dealer: Dealer) -> Iterable[pl.DataFrame]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from inlier._execute.polars.failures import failing_quietly
+from inlier import _progress
+from inlier._execute.failures import failing_locally
 from inlier._execute.polars.snapshot import SnapshotBuilder
 from inlier._execute.polars.terms import Rows
 from inlier._execute.polars.tidying import GroupNumbers, records_of
@@ -31,45 +32,63 @@ class PolarsSource:
     @contextmanager
     def connect(self, wanted: Sequence[str], *, once: bool = True) -> Iterator[Connection]:
         with self.readable.reader(wanted) as reader, ExitStack() as cleanup:
-            yield _Connection(reader, self.memory, None if once else cleanup)
+            yield _Connection(reader, self.memory, cleanup, once)
 
 
 class _Connection:
-    def __init__(self, reader: Reader, memory: int, keeper: ExitStack | None) -> None:
-        """With a `keeper`, the first plan leaves a copy of the rows there for the others."""
-        self._reader, self._memory, self._keeper = reader, memory, keeper
+    def __init__(self, reader: Reader, memory: int, cleanup: ExitStack, once: bool) -> None:
+        """A lone plan takes its records straight from the reader. Several share a copy of the rows."""
+        self._reader, self._memory, self._cleanup, self._once = reader, memory, cleanup, once
         self.names, self.column = reader.names, reader.column
         self._reads: Sequence[Read] = ()
         self._copy: Spool | None = None
+        self._ahead: SnapshotBuilder | None = None
 
     def scan(self, reads: Sequence[Read]) -> Schema:
         self._reads = reads
         self._schema = self._reader.scan(reads)
         return self._schema
 
+    def read_ahead(self, plan: RecordPlan) -> None:
+        _progress.report("Reading")
+        with failing_locally():
+            if self._once:
+                self._ahead = self._gathered(plan, self._cleanup)
+            else:
+                self._copied()
+
     @contextmanager
     def open(self, plan: RecordPlan, secret: bytes) -> Iterator[Snapshot]:
-        groups = GroupNumbers(plan)
         with ExitStack() as cleanup:
-            memory = None if self._reader.in_memory else self._memory
-            builder = SnapshotBuilder(plan, groups.keys, memory, cleanup)
-            with failing_quietly(), closing(self._batches(plan)) as batches:
-                records = (records_of(Rows(batch, self._schema.types), plan, groups) for batch in batches)
-                snapshot = builder.build(records, secret)
+            with failing_locally():
+                builder = self._ahead or self._gathered(plan, cleanup)
+                assert builder.plan == plan, "the plan that was read ahead is the only one"
+                snapshot = builder.snapshot(secret)
             yield snapshot
 
+    def _gathered(self, plan: RecordPlan, cleanup: ExitStack) -> SnapshotBuilder:
+        groups, memory = GroupNumbers(plan), None if self._reader.in_memory else self._memory
+        builder = SnapshotBuilder(plan, groups.keys, memory, cleanup)
+        with closing(self._batches(plan)) as batches:
+            for batch in batches:
+                builder.add(records_of(Rows(batch, self._schema.types), plan, groups))
+        return builder
+
     def _batches(self, plan: RecordPlan) -> Generator[Batch, None, None]:
-        if self._keeper is None:
+        if self._once:
             yield from self._reader.batches(plan.reads())
-            return
+        else:
+            for frame in self._copied():
+                yield dict(zip(self._reads, frame.get_columns(), strict=True))
+
+    def _copied(self) -> Spool:
         if self._copy is None:
-            copy = Spool(self._keeper, spills=not self._reader.in_memory)
+            copy = Spool(self._cleanup, spills=not self._reader.in_memory)
             with closing(self._reader.batches(self._reads)) as batches:
                 for batch in batches:
                     copy.append(pl.DataFrame({str(at): batch[read] for at, read in enumerate(self._reads)}))
             self._copy = copy
-        for frame in self._copy:
-            yield dict(zip(self._reads, frame.get_columns(), strict=True))
+        return self._copy
 
     def notes(self, plans: Sequence[RecordPlan]) -> Sequence[str]:
         return list(dict.fromkeys(note for plan in plans for note in self._reader.notes(_key_uses(plan))))

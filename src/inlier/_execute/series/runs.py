@@ -11,7 +11,7 @@ import numpy as np
 
 from inlier._domains.arrays import Array, object_array
 from inlier._domains.value_type import Code
-from inlier._execute.polars.failures import failing_quietly
+from inlier._execute.failures import failing_locally
 from inlier._execute.series import scans
 from inlier._execute.series.memory import CodeArray
 from inlier._execute.series.ordered import Ordered, Part, Side, bracket, entries_before, joined
@@ -176,7 +176,7 @@ class RunSnapshot:
         for index, (group, question) in enumerate(questions):
             asked[group, question.label].append(index)
         answers: list[Any] = [None] * len(questions)
-        with failing_quietly():
+        with failing_locally():
             for (group, label), indices in asked.items():
                 found = self._series[group][label].answer([questions[index][1] for index in indices])
                 for index, answer in zip(indices, found, strict=True):
@@ -186,13 +186,13 @@ class RunSnapshot:
     def tally(self, cuts: Sequence[Code], groups: Sequence[int] | None = None, label: int = 0) -> Tally:
         groups = range(len(self.groups)) if groups is None else groups
         parts = ((row, part) for row, at in enumerate(groups) for part in self._series[at][label].parts())
-        with failing_quietly():
+        with failing_locally():
             return scans.tally(parts, len(groups), cuts)
 
     def pool(self, groups: Sequence[int] | None = None) -> "RunSnapshot":
         groups = range(len(self.groups)) if groups is None else groups
         whole = merged([self.groups[group] for group in groups])
-        with failing_quietly():
+        with failing_locally():
             series = [
                 RunSeries(
                     [

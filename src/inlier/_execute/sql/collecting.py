@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from inlier._execute.polars.failures import failing_quietly
+from inlier._execute.failures import failing_locally
 from inlier._execute.polars.sorting import Sorter
 from inlier._execute.polars.tidying import GroupNumbers
 from inlier._execute.sql.cuts import Row
@@ -47,7 +47,7 @@ def collected(query: Translation, batches: Iterable[pl.DataFrame]) -> Iterator[S
     plan, groups, units = query.plan, _TokenNumbers(query), np.zeros(0, np.int64)
     key_names = [name for name in query.series_columns if name != "label"]
     with ExitStack() as cleanup:
-        with failing_quietly():
+        with failing_locally():
             sorter = Sorter(plan.value_type, None, None, 1 + query.has_label, MEMORY, cleanup)
             for batch in chain([frame_of(query, [])], batches):
                 records = batch.select(pl.col("v").alias("code"), pl.col("^(label|w)$").cast(pl.UInt32))

@@ -55,6 +55,9 @@ class EngineConnection(ABC):
         }
         return Schema(types, is_composed=self._dialect.composes)
 
+    def read_ahead(self, plan: RecordPlan) -> None:  # noqa: B027
+        """A server reads and bounds in one query, which needs the secret."""
+
     def notes(self, plans: Sequence[RecordPlan]) -> Sequence[str]:
         return ()
 

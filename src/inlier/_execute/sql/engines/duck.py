@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,18 +17,17 @@ import polars as pl
 from inlier import _progress
 from inlier._domains.value_type import BOOLEAN, MAX_BYTES, ValueType
 from inlier._errors import optional_import
+from inlier._execute.failures import BAD_CELL_ADVICE, changed, refusing
 from inlier._execute.polars.source import PolarsSource
 from inlier._execute.sql.connection import EngineSource
 from inlier._execute.sql.dialect import Column, known_zone, storage_of
 from inlier._execute.sql.engines.duck_types import ZONED, duck_column
 from inlier._execute.sql.engines.target import Target, quoted
-from inlier._execute.sql.failures import changed, failing, refusing
 from inlier._query.source import Schema, match_column
 from inlier._query.terms import Read
 from inlier._readers.memory.cells import read_as
 from inlier._readers.memory.columns import CodedColumn, cells_of
 from inlier._readers.reader import Batch, KeyUse
-from inlier._readers.spool import Spool
 
 duckdb = optional_import("duckdb", "duckdb")
 optional_import("pyarrow", "duckdb")
@@ -70,7 +70,7 @@ class _Readable:
     @contextmanager
     def reader(self, wanted: Sequence[str]) -> Iterator["_Reader"]:
         with ExitStack() as held:
-            yield _Reader(self.relation(held), held)
+            yield _Reader(self.relation(held))
 
 
 def _connect(location: str) -> Any:
@@ -122,15 +122,16 @@ def _table_name(tables: list[tuple[str, str, str, bool]], target: Target) -> str
 class _Reader:
     in_memory = False
 
-    def __init__(self, relation: Any, held: ExitStack) -> None:
-        with refusing("DuckDB cannot read the relation", "check that its connection is open"):
+    def __init__(self, relation: Any) -> None:
+        # To plan a scan, DuckDB converts the least and greatest cells that a Parquet file lists.
+        advice = f"check that its connection is open; {BAD_CELL_ADVICE}"
+        with refusing("DuckDB cannot read the relation", advice):
             # A projection is bound afresh, while a relation may remember a file that was since rewritten.
             self._relation, remembered = relation.project("*"), relation.columns
             self._unique_names = self._relation.columns
             self._scans = self._relation.limit(1).explain().upper()
         has_twins = len({name.lower() for name in remembered}) < len(remembered)
         self.names: Sequence[str] = remembered if has_twins else self._unique_names
-        self._copy = Spool(held)
 
     def column(self, typed: str) -> str:
         return self.names[match_column(typed, self.names)]
@@ -144,21 +145,17 @@ class _Reader:
             self._refuse_pandas_categories()
         with refusing("DuckDB cannot read the columns", "cast them to plain types"):
             self._carried = self._named().project(", ".join(map(self._carrying, self._aliases)))
-        # One zoned time or duration out of range makes DuckDB's scan of Arrow raise, beyond the reach of any
-        # expression. So these are read before the charge, where that is a refusal, as of a detected schema.
-        if "ARROW_SCAN" in self._scans and any(dtype.id in (*ZONED, "interval") for dtype in self._dtypes):
-            with refusing("DuckDB cannot convert an Arrow column", "protect the Arrow table itself"):
-                for frame in self._frames():
-                    self._copy.append(frame)
-        return Schema(self._types, bool(self._copy) or _INFERRING_SCAN.search(self._scans) is not None)
+        return Schema(self._types, _INFERRING_SCAN.search(self._scans) is not None)
 
     def batches(self, reads: Sequence[Read]) -> Generator[Batch, None, None]:
         _progress.report("DuckDB: reading")
-        with failing("DuckDB"), closing(self._frames()) as frames:
-            for frame in self._copy or frames:
+        rows = _BATCH_ROWS_OF_BYTES if any(map(self._is_long, self._aliases)) else _BATCH_ROWS
+        reader = getattr(self._carried, "to_arrow_reader", None) or self._carried.fetch_arrow_reader
+        with closing(reader(rows)) as batches:
+            for frame in map(pl.DataFrame, chain([batches.schema.empty_table()], batches)):
                 yield {read: cells_of(self._coded(frame, read.name), read, self._types) for read in reads}
-            if self._named().types != self._dtypes:
-                raise changed("DuckDB")
+        if self._named().types != self._dtypes:
+            raise changed("DuckDB")
 
     def notes(self, uses: Mapping[Read, KeyUse]) -> Sequence[str]:
         return ()
@@ -213,13 +210,6 @@ class _Reader:
         """Whether the column is text or bytes, and a value of that kind."""
         values = [held for read, held in self._types.items() if (read.name, read.role) == (name, "value")]
         return storage_of(self._columns[name].value_type) == "bytes" and "bytes" in map(storage_of, values)
-
-    def _frames(self) -> Generator[pl.DataFrame, None, None]:
-        rows = _BATCH_ROWS_OF_BYTES if any(map(self._is_long, self._aliases)) else _BATCH_ROWS
-        read = getattr(self._carried, "to_arrow_reader", None) or self._carried.fetch_arrow_reader
-        with closing(read(rows)) as batches:
-            yield pl.DataFrame(batches.schema.empty_table())
-            yield from map(pl.DataFrame, batches)
 
     def _coded(self, frame: pl.DataFrame, name: str) -> CodedColumn:
         codes = frame[self._aliases[name]]

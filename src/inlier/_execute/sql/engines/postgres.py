@@ -11,6 +11,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from inlier import _progress
+from inlier._execute.failures import refusing
 from inlier._execute.sql.collecting import collected, frame_of, streamed
 from inlier._execute.sql.connection import EngineConnection, EngineSource
 from inlier._execute.sql.cuts import Row
@@ -24,7 +25,6 @@ from inlier._execute.sql.engines.postgres_dialect import (
 )
 from inlier._execute.sql.engines.postgres_session import PostgresStatement, Session, connect, session_on
 from inlier._execute.sql.engines.target import Target, quoted
-from inlier._execute.sql.failures import refusing
 from inlier._execute.sql.passes import Pass
 from inlier._execute.sql.snapshot import EngineSnapshot
 from inlier._query.plan import RecordPlan

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from inlier._errors import ReleaseFailed, optional_import
+from inlier._execute.failures import class_name, failing, refusing
 from inlier._execute.sql.dialect import Shipment, Storage
 from inlier._execute.sql.engines.postgres_dialect import POSTGRES
-from inlier._execute.sql.failures import class_name, failing, refusing
 
 psycopg = optional_import("psycopg", "postgres")
 
@@ -31,7 +31,7 @@ _CAUSES = {
 
 
 def connect(address: str) -> Any:
-    def cause(error: Exception) -> str:
+    def cause(error: BaseException) -> str:
         if isinstance(error, psycopg.ProgrammingError):
             return "the address is malformed"
         return next(
@@ -84,7 +84,7 @@ class Session:
                 )
             return rows
 
-    def cause(self, error: Exception) -> str:
+    def cause(self, error: BaseException) -> str:
         return "the connection was lost" if self.connection.closed else class_name(error)
 
     @contextmanager

@@ -18,10 +18,10 @@ import numpy as np
 
 from inlier import _progress
 from inlier._errors import optional_import
+from inlier._execute.failures import changed, class_name, failing, refusing
 from inlier._execute.sql.connection import EngineConnection, EngineSource
 from inlier._execute.sql.dialect import Column, Shipment, Storage, known_zone
 from inlier._execute.sql.engines.spark_dialect import SPARK, spark_column
-from inlier._execute.sql.failures import changed, class_name, failing, refusing
 from inlier._execute.sql.passes import Pass
 from inlier._execute.sql.snapshot import EngineSnapshot
 from inlier._query.plan import RecordPlan
@@ -154,7 +154,7 @@ def _free(checkpoint: Any) -> None:
             checkpoint._plan._relation_id = None
 
 
-def _condition(error: Exception) -> str:
+def _condition(error: BaseException) -> str:
     """Spark's name for the kind of error, which is a constant."""
     with suppress(Exception):
         if re.fullmatch(r"[A-Z_.\d]+", condition := error.getCondition()):  # type: ignore[attr-defined]
