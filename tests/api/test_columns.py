@@ -18,7 +18,7 @@ import pytest
 
 import inlier
 from inlier._domains.value_type import ValueType
-from inlier._query.keys import spell
+from inlier._query.keys import canonical_key
 from inlier._readers.memory.cells import cell_codes
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -332,8 +332,12 @@ def test_a_cell_that_is_not_unicode_raises_nothing(x):
 
 
 def test_a_key_is_spelled_briefly_whatever_its_size():
-    assert spell(Decimal("10e999999999999")) == spell(Decimal("1e1000000000000")) == "1e+1000000000000"
-    assert spell(Decimal("-Infinity")) == spell(-np.inf) == "-inf"
+    assert (
+        canonical_key(Decimal("10e999999999999"))
+        == canonical_key(Decimal("1e1000000000000"))
+        == "1e+1000000000000"
+    )
+    assert canonical_key(Decimal("-Infinity")) == canonical_key(-np.inf) == "-inf"
 
 
 def test_a_matrix_and_a_conflicting_kind_are_refused():

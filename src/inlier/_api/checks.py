@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from inlier._domains.value_type import Kind
 from inlier._execute.column import checked_kind
 from inlier._parameters import checked_count, exact, is_several
-from inlier._query.keys import spell
+from inlier._query.keys import canonical_key
 from inlier._query.plan import Combine
 from inlier._query.source import distinct_columns, match_column
 from inlier._query.terms import HUGE, TINY
@@ -94,7 +94,7 @@ def checked_columns(missing: object, kinds: object) -> ColumnOptions:
 def _codes(values: Any) -> tuple[str, ...]:
     """Blanks and nulls may be listed, but are missing anyway."""
     listed = _items(values) if is_several(values) else [values]
-    spellings = (spell(value) for value in listed if type(value).__name__ != "NAType")
+    spellings = (canonical_key(value) for value in listed if type(value).__name__ != "NAType")
     return tuple(sorted(set(filter(None, spellings))))
 
 
@@ -121,7 +121,7 @@ def spelled(values: Any, argument: str) -> tuple[str, ...]:
 
 
 def _spelled(value: object, argument: str) -> str:
-    if type(value).__name__ == "NAType" or (spelling := spell(value)) is None:
+    if type(value).__name__ == "NAType" or (spelling := canonical_key(value)) is None:
         raise ValueError(f"{argument} holds a blank or missing value, which matches no row: remove it")
     return spelling
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from inlier._domains.value_type import ValueType
 from inlier._errors import refusals_at
-from inlier._query.cells import Cells
 from inlier._query.contributions import INTEGER, bounding, combining, weighting
 from inlier._query.expressions import Lowering
 from inlier._query.groups import MAX_DECLARED_GROUPS
@@ -17,7 +16,8 @@ from inlier._query.names import Resolved, resolved, typed_names
 from inlier._query.plan import Classes, RecordPlan
 from inlier._query.quantities import FLOAT, Quantity
 from inlier._query.source import Connection, Schema, Selection
-from inlier._query.terms import Among, Cast, Cell, Constant, IsNull, Named, Not, OneOf, Read, Term
+from inlier._query.terms import Among, Cast, CellRead, Constant, IsNull, Named, Not, OneOf, Read, Term
+from inlier._query.typed_columns import TypedColumns
 from inlier._questions import Key
 
 
@@ -63,7 +63,7 @@ def _listed_values(selection: Selection) -> dict[str, set[str]]:
 class _Binder:
     def __init__(self, named: Resolved, schema: Schema) -> None:
         self._named, self._selection = named, named.selection
-        self._cells = Cells(schema, dict(named.selection.missing), _listed_values(named.selection))
+        self._columns = TypedColumns(schema, dict(named.selection.missing), _listed_values(named.selection))
 
     def binding(self) -> Binding:
         value, value_type = self._value()
@@ -93,18 +93,18 @@ class _Binder:
             plan = weighting(plan, *self._weight(selection.weight), selection.weight)
         if selection.combine is not None and selection.column is not None:
             plan = combining(plan, selection.combine, selection.column)
-        return Binding(selection, bounding(plan, selection), self._named.notes, self._cells.schema.labels)
+        return Binding(selection, bounding(plan, selection), self._named.notes, self._columns.schema.labels)
 
     def _weight(self, text: str) -> tuple[Term, ValueType]:
         if text in self._named.derived:
             found = self._derived(text)
             return found.term, found.value_type
         read = self._named.quantity(text)
-        return self._cells.of(read), self._cells.schema.types[read]
+        return self._columns.of(read), self._columns.schema.types[read]
 
     def _derived(self, text: str) -> Quantity:
         root, reads = self._named.derived[text]
-        found = Lowering(reads, self._cells).quantity(root)
+        found = Lowering(reads, self._columns).quantity(root)
         return found._replace(term=Cast(found.term, "integer")) if found.kind == "condition" else found
 
     def _value(self) -> tuple[Term, ValueType]:
@@ -114,7 +114,7 @@ class _Binder:
             return Constant(0, "integer") if cell is None else Cast(IsNull(cell), "integer"), INTEGER
         if text not in self._named.derived:
             read = self._named.value(text)
-            return self._cells.of(read), self._cells.schema.types[read]
+            return self._columns.of(read), self._columns.schema.types[read]
         found, root = self._derived(text), self._named.derived[text].root
         if found.period:
             raise root.mistake(f"a {found.period} can group or filter rows, but is no value: use the date")
@@ -128,16 +128,16 @@ class _Binder:
         return found.term, found.value_type
 
     def _key_read(self, column: str) -> Read:
-        if kind := self._cells.unfit(read := self._named.key(column)):
+        if kind := self._columns.unfit(read := self._named.key(column)):
             raise TypeError(
                 f"column {column!r} cannot group or filter rows, as it holds {kind} values: "
                 "convert it to text or a number, or use it in an expression"
             )
         return read
 
-    def _key(self, text: str) -> Cell | Named:
+    def _key(self, text: str) -> CellRead | Named:
         if text not in self._named.derived:
-            return self._cells.of(self._key_read(text))
+            return self._columns.of(self._key_read(text))
         found = self._derived(text)
         if found.kind in ("datetime", "duration"):
             raise self._named.derived[text].root.mistake(
@@ -152,21 +152,21 @@ class _Binder:
                 tests.append(Among(key.term, tuple(map(key.naming.code, values))))
             else:
                 tests.append(OneOf(key, values))
-        tests += (Lowering(reads, self._cells).condition(root) for root, reads in self._named.conditions)
+        tests += (Lowering(reads, self._columns).condition(root) for root, reads in self._named.conditions)
         for name, codes in selection.missing:
             if name == selection.unit:
                 ids = self._key_read(name)
-                tests.append(Not(OneOf(ids, self._cells.fitting(ids, codes))))
+                tests.append(Not(OneOf(ids, self._columns.fitting(ids, codes))))
         return tuple(tests)
 
-    def _spellings(self, text: str, values: Sequence[str], argument: str) -> list[str]:
+    def _keys(self, text: str, values: Sequence[str], argument: str) -> list[str]:
         if isinstance(key := self._key(text), Named):
             return [key.naming.checked(value, text, argument) for value in values]
         is_mapped = argument == "keys" and self._selection.keys is None
-        return self._cells.spellings(self._named.key(text), values, argument, all_fit=is_mapped)
+        return self._columns.keys(self._named.key(text), values, argument, all_fit=is_mapped)
 
     def _listed(self, text: str, values: Sequence[str], argument: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self._spellings(text, values, argument)))
+        return tuple(dict.fromkeys(self._keys(text, values, argument)))
 
     def _classes(self) -> Classes:
         label, classes = self._selection.label, self._selection.classes
@@ -176,7 +176,7 @@ class _Binder:
             if classes == Selection.classes and self._derived(label).value_type.categories == (False, True):
                 return classes
             return self._listed(label, classes[0], "classes"), self._listed(label, classes[1], "classes")
-        return self._cells.classes(self._key_read(label), classes)
+        return self._columns.classes(self._key_read(label), classes)
 
     def _reference(self, selection: Selection) -> tuple[tuple[str, str], ...]:
         """`selection` has its groups. Refuses a reference that they rule out, or that leaves no other."""
@@ -226,6 +226,6 @@ class _Binder:
         columns = []
         for name, values in zip(self._selection.by, zip(*keys, strict=True), strict=False):
             typed = list(dict.fromkeys(values))
-            spelling = dict(zip(typed, self._spellings(name, typed, "keys"), strict=True))
+            spelling = dict(zip(typed, self._keys(name, typed, "keys"), strict=True))
             columns.append(map(spelling.__getitem__, values))
         return tuple(dict.fromkeys(zip(*columns, strict=True)))

@@ -6,7 +6,7 @@ from typing import cast
 from inlier._domains.value_type import DIGITS_IN_128_BITS, ValueType
 from inlier._query.plan import Combine, ContributionBound, RecordPlan
 from inlier._query.source import Selection
-from inlier._query.terms import Arithmetic, Cast, Cell, Compare, Constant, Operand, Scalar, Tamed, Term
+from inlier._query.terms import Arithmetic, Cast, CellRead, Compare, Constant, Operand, Scalar, Tamed, Term
 
 INTEGER, NUMBER = ValueType("integer", bits=64), ValueType("number")
 _WIDEST_EXACT_DECIMAL = 18  # digits; such codes fit in 64 bits, and their sums in 38 digits
@@ -92,11 +92,11 @@ def _is_numeric(own: ValueType) -> bool:
 
 
 def _as_integer(value: Term) -> Scalar:
-    return Operand(value, "integer") if isinstance(value, Cell) else cast(Scalar, value)
+    return Operand(value, "integer") if isinstance(value, CellRead) else cast(Scalar, value)
 
 
 def _as_float(value: Term, own: ValueType) -> Scalar:
-    if isinstance(value, Cell) and own.kind != "category":
+    if isinstance(value, CellRead) and own.kind != "category":
         return Tamed(Operand(value, "float"))
     scalar = _as_integer(value)
     if scalar.type == "float":

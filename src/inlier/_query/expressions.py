@@ -10,9 +10,8 @@ from typing import Any, Literal
 from inlier._domains.hints import hint_code
 from inlier._domains.quantities import clock_seconds, duration_seconds, instant_seconds
 from inlier._domains.value_type import BOOLEAN, TEMPORAL_KINDS, Code, Kind, ValueType
-from inlier._query.cells import FALSE, TRUE, Cells, exact_code
 from inlier._query.groups import Naming
-from inlier._query.keys import BLANKS, composed, spell
+from inlier._query.keys import BLANKS, canonical_key, composed
 from inlier._query.quantities import (
     CALENDAR_PARTS,
     DATE,
@@ -23,7 +22,7 @@ from inlier._query.quantities import (
     calculated,
     calendar_part,
 )
-from inlier._query.syntax import Node
+from inlier._query.syntax import SyntaxNode
 from inlier._query.terms import (
     LARGEST,
     Among,
@@ -38,6 +37,7 @@ from inlier._query.terms import (
     Read,
     Scalar,
 )
+from inlier._query.typed_columns import FALSE, TRUE, TypedColumns, exact_code
 
 _LITERALS, _TESTS = ("number", "text", "interval", "true", "false"), ("compare", "in", "between")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -59,8 +59,8 @@ _EXAMPLES = {
 
 
 def reads_in(
-    root: Node, names: Mapping[str, str], kinds: Mapping[str, Kind], *, is_test: bool
-) -> dict[Node, Read]:
+    root: SyntaxNode, names: Mapping[str, str], kinds: Mapping[str, Kind], *, is_test: bool
+) -> dict[SyntaxNode, Read]:
     """How each mention of a column is read. It is settled before the schema is known, by the text alone."""
     uses = {node: (names[node.word], use) for node, use in _uses(root, "flag" if is_test else "value")}
     keyed = {name for name, use in uses.values() if use == "key"}
@@ -75,7 +75,7 @@ def reads_in(
     return {node: read(*use) for node, use in uses.items()}
 
 
-def _uses(node: Node, use: str) -> Iterator[tuple[Node, str]]:
+def _uses(node: SyntaxNode, use: str) -> Iterator[tuple[SyntaxNode, str]]:
     if node.form == "column":
         yield node, use
     use = "flag" if node.form in ("and", "or", "not") else "null" if node.form == "null" else "value"
@@ -98,28 +98,28 @@ def _time_kind(text: str) -> Kind | None:
 
 @dataclass(frozen=True)
 class Lowering:
-    reads: Mapping[Node, Read]
-    cells: Cells
+    reads: Mapping[SyntaxNode, Read]
+    columns: TypedColumns
 
     def __post_init__(self) -> None:
         for node, read in self.reads.items():
-            if (kind := self.cells.unfit(read)) == "duration":
+            if (kind := self.columns.unfit(read)) == "duration":
                 raise node.mistake(
                     f"{node.text} is a duration: compare it with one, such as {_EXAMPLES[kind]}"
                 )
             if kind:
                 raise node.mistake(f"{node.text} {_HOLDS_BYTES}")
 
-    def condition(self, node: Node) -> Scalar:
+    def condition(self, node: SyntaxNode) -> Scalar:
         if node.form == "column":
-            if self.cells.schema.types.get(self.reads[node]) != BOOLEAN:
+            if self.columns.schema.types.get(self.reads[node]) != BOOLEAN:
                 raise node.mistake(f"{node.text} is not a condition: compare it, as in {node.text} = true")
             return self._flag(node)
         if (found := self.quantity(node)).kind != "condition":
             raise node.mistake(f"{_described(node, found)}, not a condition: compare it with something")
         return found.term
 
-    def quantity(self, node: Node) -> Quantity:
+    def quantity(self, node: SyntaxNode) -> Quantity:
         match node.form:
             case "column":
                 return self._operand(node)
@@ -135,7 +135,7 @@ class Lowering:
                 return self._bands(node) if node.word == "bands" else self._calendar(node)
         return Quantity(self._test(node), BOOLEAN)
 
-    def _test(self, node: Node) -> Scalar:
+    def _test(self, node: SyntaxNode) -> Scalar:
         first, *rest = node.parts
         match node.form:
             case "and" | "or" as operator:
@@ -144,7 +144,7 @@ class Lowering:
                 return Not(self.condition(first))
             case "null":
                 return IsNull(
-                    self.cells.of(self.reads[first]) if first in self.reads else self.quantity(first).term
+                    self.columns.of(self.reads[first]) if first in self.reads else self.quantity(first).term
                 )
             case "between":
                 return Logic(
@@ -154,9 +154,9 @@ class Lowering:
                 return self._among(first, rest)
         return self._compare(node.word, first, rest[0])
 
-    def _operand(self, node: Node) -> Quantity:
+    def _operand(self, node: SyntaxNode) -> Quantity:
         read = self.reads[node]
-        held, cell = self.cells.schema.types.get(read, _TEXT), self.cells.of(read)
+        held, cell = self.columns.schema.types.get(read, _TEXT), self.columns.of(read)
         if held.kind == "text":
             return Quantity(Operand(cell, "text"), held)
         if read.role == "key":
@@ -169,30 +169,30 @@ class Lowering:
             Operand(cell, "integer"), INTEGER if held.kind == "integer" or held == BOOLEAN else held
         )
 
-    def _flag(self, node: Node) -> Scalar:
+    def _flag(self, node: SyntaxNode) -> Scalar:
         """True for true or 1, false for false or 0, and otherwise null."""
         read = self.reads[node]
-        yes, no = (self.cells.fitting(read, spellings) for spellings in (TRUE, FALSE))
+        yes, no = (self.columns.fitting(read, spellings) for spellings in (TRUE, FALSE))
         if not yes:
             raise node.mistake(f"{node.text} cannot be true or false: compare it with a value of its own")
-        cell = self.cells.of(read)
+        cell = self.columns.of(read)
         neither = Logic("and", (Not(OneOf(cell, no)), Constant(None, "truth")))
         return Logic("or", (OneOf(cell, yes), neither))
 
-    def _signed(self, node: Node) -> Quantity:
+    def _signed(self, node: SyntaxNode) -> Quantity:
         operand = self.quantity(node.parts[0])
         factor = Quantity(Constant(int(f"{node.word}1"), "integer"), INTEGER)
         if (result := calculated("*", operand, factor)) is None:
             raise node.mistake(f"{_described(node.parts[0], operand)}, which has no sign")
         return result
 
-    def _arithmetic(self, node: Node) -> Quantity:
+    def _arithmetic(self, node: SyntaxNode) -> Quantity:
         left, right = map(self.quantity, node.parts)
         if (result := calculated(node.word, left, right)) is None:
             raise _mismatch(node.parts[0], left, node.parts[1], right, f"{node.word} does not apply")
         return result
 
-    def _calendar(self, node: Node) -> Quantity:
+    def _calendar(self, node: SyntaxNode) -> Quantity:
         if node.word not in CALENDAR_PARTS:
             advice = f"use {', '.join(CALENDAR_PARTS)} or bands"
             if node.word in ("sum", "avg", "mean", "min", "max", "count"):
@@ -206,7 +206,7 @@ class Lowering:
             raise part.mistake(f"{_described(part, moment)}, but {node.word} needs {needs}: {_KINDS_ADVICE}")
         return calendar_part(node.word, moment)
 
-    def _bands(self, node: Node) -> Quantity:
+    def _bands(self, node: SyntaxNode) -> Quantity:
         first, *cuts = node.parts
         banded = self.quantity(first)
         if not cuts or banded.kind not in ("integer", "number", *TEMPORAL_KINDS):
@@ -221,10 +221,10 @@ class Lowering:
                 raise cut.mistake("no value lies between this cut and the last: give them in rising order")
         words = [cut.text.split("'")[1].strip() if cut.form == "interval" else cut.word for cut in cuts]
         between = (f"{low} to under {high}" for low, high in pairwise(words))
-        names = tuple(map(spell, (f"under {words[0]}", *between, f"{words[-1]} and over")))
+        names = tuple(map(canonical_key, (f"under {words[0]}", *between, f"{words[-1]} and over")))
         return Quantity(Band(banded.term, tuple(codes)), ValueType("category", categories=names))
 
-    def _compare(self, operator: Any, left: Node, right: Node) -> Scalar:
+    def _compare(self, operator: Any, left: SyntaxNode, right: SyntaxNode) -> Scalar:
         if _is_literal(left) and not _is_literal(right):
             operator, left, right = _MIRRORED.get(operator, operator), right, left
         if not _is_literal(right):
@@ -240,17 +240,17 @@ class Lowering:
         if (
             read
             and read.role == "key"
-            and self.cells.schema.is_untyped(read)
+            and self.columns.schema.is_untyped(read)
             and _FIGURES.fullmatch(right.word)
         ):
             raise right.mistake(
                 f"{right.text[:60]} would be compared as text, where '10' is less than '9': {_FORMS}, "
                 f"or pass --kinds {left.word}=text (kinds=)"
             )
-        if read and read.role == "key" and (held := self.cells.schema.types.get(read, _TEXT)).categories:
+        if read and read.role == "key" and (held := self.columns.schema.types.get(read, _TEXT)).categories:
             place = _code(right, left, Quantity(Constant(0, "integer"), held), "lower")
             names = Naming(held).all()
-            return OneOf(self.cells.of(read), names[place:] if operator == ">=" else names[: place + 1])
+            return OneOf(self.columns.of(read), names[place:] if operator == ">=" else names[: place + 1])
         quantity = self.quantity(left)
         code = _code(right, left, quantity, "lower" if operator == ">=" else "upper")
         if quantity.term.type == "integer" and abs(code) > LARGEST:
@@ -258,11 +258,11 @@ class Lowering:
             return Compare("<=" if is_always else ">", quantity.term, Constant(LARGEST, "integer"))
         return Compare(operator, quantity.term, Constant(code, quantity.term.type))
 
-    def _among(self, node: Node, listed: list[Node]) -> Scalar:
+    def _among(self, node: SyntaxNode, listed: list[SyntaxNode]) -> Scalar:
         for item in listed:
             if not _is_literal(item):
                 raise item.mistake("a list holds only values: put text in single quotes")
-            if item.form == "text" and spell(item.word) is None:
+            if item.form == "text" and canonical_key(item.word) is None:
                 raise item.mistake("a blank is missing, and equals nothing: write `is null`")
         if truths := {item.form for item in listed} & {"true", "false"}:
             if len(listed) > 1:
@@ -270,10 +270,10 @@ class Lowering:
             test = self._flag(node) if node.form == "column" else self.condition(node)
             return test if "true" in truths else Not(test)
         if (read := self.reads.get(node)) and read.role == "key":
-            typed = [str(spell(item.word)) for item in listed]
+            typed = [str(canonical_key(item.word)) for item in listed]
             try:
                 return OneOf(
-                    self.cells.of(read), tuple(self.cells.spellings(read, typed, "the test", all_fit=True))
+                    self.columns.of(read), tuple(self.columns.keys(read, typed, "the test", all_fit=True))
                 )
             except ValueError as error:
                 raise node.mistake(str(error)) from None
@@ -288,15 +288,15 @@ class Lowering:
         return Among(quantity.term, tuple(dict.fromkeys(codes)))
 
 
-def _is_literal(node: Node) -> bool:
+def _is_literal(node: SyntaxNode) -> bool:
     return node.form in _LITERALS
 
 
-def _text_code(literal: Node) -> bytes:
+def _text_code(literal: SyntaxNode) -> bytes:
     return composed(literal.word.strip(BLANKS)).encode()
 
 
-def _literal(node: Node) -> Quantity:
+def _literal(node: SyntaxNode) -> Quantity:
     """A literal with no column beside it to take a type from."""
     if node.form == "number":
         if node.word.lstrip("-").isdigit() and Decimal(node.word).copy_abs() <= LARGEST:
@@ -313,7 +313,7 @@ def _literal(node: Node) -> Quantity:
     return Quantity(Constant(code, "integer"), value_type)
 
 
-def _code(literal: Node, node: Node, quantity: Quantity, side: Literal["lower", "upper"]) -> Code:
+def _code(literal: SyntaxNode, node: SyntaxNode, quantity: Quantity, side: Literal["lower", "upper"]) -> Code:
     """The code nearest to a literal on its inner side, as for a hint, so that comparisons are exact."""
     kind, code = quantity.kind, None
     is_numeric = kind in ("integer", "number")
@@ -321,7 +321,7 @@ def _code(literal: Node, node: Node, quantity: Quantity, side: Literal["lower", 
     if kind == "text" and literal.form == "text":
         code = _text_code(literal)
     elif quantity.period or kind == "category":
-        code = quantity.naming.find(str(spell(literal.word)))
+        code = quantity.naming.find(str(canonical_key(literal.word)))
     elif (
         (is_numeric and literal.form == "number")
         or (kind == "duration" and duration_seconds(literal.word) is not None)
@@ -341,7 +341,7 @@ def _code(literal: Node, node: Node, quantity: Quantity, side: Literal["lower", 
     raise literal.mistake(f"{_described(node, quantity)}, and {literal.text[:60]} is not: {advice}")
 
 
-def _described(node: Node, quantity: Quantity) -> str:
+def _described(node: SyntaxNode, quantity: Quantity) -> str:
     nouns = {"integer": "an integer", "text": "text", "datetime": "a time", "time": "a time of day"}
     noun = (
         "a time with a zone" if quantity.value_type.zone else nouns.get(quantity.kind, f"a {quantity.kind}")
@@ -349,7 +349,9 @@ def _described(node: Node, quantity: Quantity) -> str:
     return f"{node.text[:60]} is {noun}"
 
 
-def _mismatch(left: Node, one: Quantity, right: Node, other: Quantity, problem: str) -> ValueError:
+def _mismatch(
+    left: SyntaxNode, one: Quantity, right: SyntaxNode, other: Quantity, problem: str
+) -> ValueError:
     advice = _KINDS_ADVICE
     if problem[0] in "/*" and one.kind == "duration":
         advice = "divide it by a length, such as interval '1 hour', to get a number"

@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import Literal
 
 from inlier._domains.quantities import is_numeral
-from inlier._domains.scalars import from_code, to_code
+from inlier._domains.scalars import to_code
 from inlier._domains.value_type import Code, ValueType
-from inlier._query.keys import composed, spell, spell_cell
+from inlier._query.keys import canonical_cell, canonical_key, composed, key_of_code
 
 Period = Literal["quarter", "month"]
 
@@ -29,9 +29,9 @@ class Naming:
     value_type: ValueType
     period: Period | None = None
 
-    def spelling(self, code: Code) -> str:
+    def key(self, code: Code) -> str:
         if self.period is None:
-            return str(spell_cell(from_code(code, self.value_type)))
+            return str(key_of_code(code, self.value_type))
         year, part = divmod(code, _PER_YEAR[self.period])
         return f"{year:04}-Q{part + 1}" if self.period == "quarter" else f"{year:04}-{part + 1:02}"
 
@@ -44,7 +44,7 @@ class Naming:
             spellings, spelling = self.all(), composed(spelling)
             return spellings.index(spelling) if spelling in spellings else None
         code = to_code(spelling, self.value_type)
-        return code if code is not None and self.spelling(code) == spelling else None
+        return code if code is not None and self.key(code) == spelling else None
 
     def code(self, spelling: str) -> Code:
         code = self.find(spelling)
@@ -53,12 +53,12 @@ class Naming:
 
     def all(self) -> tuple[str, ...]:
         """The groups in their own order, if the expression alone gives them, which makes them public."""
-        return tuple(spell_cell(category) or "" for category in self.value_type.categories)
+        return tuple(canonical_cell(category) or "" for category in self.value_type.categories)
 
     def checked(self, typed: str, name: str, argument: str) -> str:
         """The spelling of a group that a user lists."""
         is_number = self.period is None and self.value_type.kind in ("integer", "number")
-        spelling = str(spell(Decimal(typed))) if is_number and is_numeral(typed) else composed(typed)
+        spelling = str(canonical_key(Decimal(typed))) if is_number and is_numeral(typed) else composed(typed)
         if self.find(spelling) is None:
             example = _EXAMPLES.get(self.period or self.value_type.kind, "12")
             groups = ", ".join(map(repr, self.all()[:12])) or f"written like {example}"

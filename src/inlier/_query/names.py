@@ -8,17 +8,17 @@ from typing import Literal, NamedTuple
 
 from inlier._domains.value_type import Kind
 from inlier._query.expressions import reads_in
-from inlier._query.keys import spell
+from inlier._query.keys import canonical_key
 from inlier._query.source import Connection, Selection, distinct_columns, folded
-from inlier._query.syntax import Node, may_be_expression, operand_names, parse
+from inlier._query.syntax import SyntaxNode, may_be_expression, operand_names, parse
 from inlier._query.terms import Read
 
 _LIST_COMMA = re.compile(r"(?<!\\),(?! )")  # one with a space after it is part of a value
 
 
 class Expression(NamedTuple):
-    root: Node
-    reads: Mapping[Node, Read]
+    root: SyntaxNode
+    reads: Mapping[SyntaxNode, Read]
 
 
 @dataclass(frozen=True)
@@ -177,11 +177,11 @@ class _Resolver:
             raise ValueError(f"--where takes COLUMN=VALUE or an expression, such as year>=2024, not {text!r}")
         return text
 
-    def expression(self, root: Node, *, is_test: bool) -> Expression:
+    def expression(self, root: SyntaxNode, *, is_test: bool) -> Expression:
         names = {node.word: self._column(node) for node in root.walk() if node.form == "column"}
         return Expression(root, reads_in(root, names, self._kinds, is_test=is_test))
 
-    def _column(self, node: Node) -> str:
+    def _column(self, node: SyntaxNode) -> str:
         try:
             return self._connection.column(node.word)
         except ValueError as error:
@@ -195,7 +195,7 @@ def _filter_value(typed: str) -> str:
             f"--where takes one value, and {typed!r} may be several: "
             r"repeat --where for each, or write a comma in a value as \,"
         )
-    if (spelling := spell(typed.replace(r"\,", ","))) is None:
+    if (spelling := canonical_key(typed.replace(r"\,", ","))) is None:
         raise ValueError("where holds a blank or missing value, which matches no row: remove it")
     return spelling
 

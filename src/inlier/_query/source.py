@@ -15,7 +15,7 @@ from inlier._questions import Key, Snapshot
 
 @dataclass(frozen=True)
 class Selection:
-    """The records that a release is about. Names are as the user typed them, values as `keys.spell` gives.
+    """The records that a release is about. Names are as the user typed them, and values are canonical keys.
 
     `column`, `label`, `weight` and each of `by` is a column if there is one of that name, or an expression.
     """
@@ -47,19 +47,19 @@ class Schema(NamedTuple):
 
     types: Mapping[Read, ValueType]  # of each value, and of each key whose column has a type
     detected: bool = False  # whether any of it was inferred from data rows
-    # Spells the keys that a user lists as this source spells its cells.
-    respell: Callable[[Sequence[str]], Sequence[str]] = list
+    # Gives the values that a user lists the canonical keys that they would have as cells of this source.
+    canonicalize: Callable[[Sequence[str]], Sequence[str]] = list
     is_composed: bool = True  # whether its text comes in Unicode's NFC
     # For each column of a file that declares its type: its value labels, by the spellings of their codes.
-    # Its keys are those labels, or else their own spellings, and are not respelled.
+    # Its keys are those labels, or else their own spellings, and are not canonicalized again.
     labels: Mapping[str, Mapping[str, str]] = {}
 
-    def is_respelled(self, key: Read) -> bool:
-        return key.kind is None and self.respell is not list and key.name not in self.labels
+    def is_canonicalized(self, key: Read) -> bool:
+        return key.kind is None and self.canonicalize is not list and key.name not in self.labels
 
     def is_untyped(self, key: Read) -> bool:
         """Whether a key's cells are Python objects, or those of a text file, which may stand for anything."""
-        return (key.kind is None and key not in self.types) or self.is_respelled(key)
+        return (key.kind is None and key not in self.types) or self.is_canonicalized(key)
 
 
 class Connection(Protocol):

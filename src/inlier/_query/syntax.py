@@ -63,12 +63,12 @@ _INTERVAL = re.compile(r"\s*(-?)([0-9]{1,12})\s*(week|day|hour|minute|second)s?\
 
 
 @dataclass(frozen=True)
-class Node:
+class SyntaxNode:
     """`form` is a rule of the grammar. `word` is a name, an operator, or a literal without its quotes."""
 
     form: str
     word: str
-    parts: tuple["Node", ...]
+    parts: tuple["SyntaxNode", ...]
     source: str
     start: int
     end: int
@@ -77,7 +77,7 @@ class Node:
     def text(self) -> str:
         return self.source[self.start : self.end]
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["SyntaxNode"]:
         yield self
         for part in self.parts:
             yield from part.walk()
@@ -117,7 +117,7 @@ def _parser() -> Any:
 
 
 @lru_cache(maxsize=64)
-def parse(source: str) -> Node:
+def parse(source: str) -> SyntaxNode:
     from lark import UnexpectedCharacters, UnexpectedToken
 
     if len(source) > MAX_LENGTH:
@@ -159,7 +159,7 @@ def _hint(found: Any, expected: set[str]) -> str:
     return "an operator may be missing, or the double quotes round a name with spaces"
 
 
-def _node(tree: Any, source: str, depth: int) -> Node:
+def _node(tree: Any, source: str, depth: int) -> SyntaxNode:
     form, start, end = str(tree.data), tree.meta.start_pos, tree.meta.end_pos
     if depth >= MAX_DEPTH:
         raise _mistake(source, start, f"operations nest over {MAX_DEPTH} deep, which is the limit")
@@ -168,7 +168,9 @@ def _node(tree: Any, source: str, depth: int) -> Node:
     word = words[-1] if words else ""
     if word.startswith(("'", '"')):
         word = word[1:-1].replace(word[0] * 2, word[0])
-    node = Node(form, {"==": "=", "!=": "<>"}.get(word, word) if parts else word, parts, source, start, end)
+    node = SyntaxNode(
+        form, {"==": "=", "!=": "<>"}.get(word, word) if parts else word, parts, source, start, end
+    )
     if form.startswith("not_"):
         return replace(node, form="not", parts=(replace(node, form=form.removeprefix("not_")),))
     if form == "signed" and parts[0].form == "number" and parts[0].word[0] not in "+-":
@@ -178,7 +180,7 @@ def _node(tree: Any, source: str, depth: int) -> Node:
     return replace(node, word=word.lower()) if form == "call" else node
 
 
-def _typed_literal(node: Node, prefix: str) -> Node:
+def _typed_literal(node: SyntaxNode, prefix: str) -> SyntaxNode:
     """`date '2024-01-31'` or `interval '2 hours'`, with a word in ISO 8601."""
     if prefix in ("date", "timestamp", "time"):
         return replace(node, form="text")

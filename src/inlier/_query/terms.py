@@ -1,6 +1,6 @@
 """The terms of a record plan. Each looks at one row, cannot fail on it, and is null where it has no value.
 
-A `Cell` is a column as it was read. Every other term has a `type`:
+A `CellRead` is a column as it was read. Every other term has a `type`:
 
     integer   from -LARGEST to LARGEST
     float     64 bits, never NaN
@@ -19,7 +19,7 @@ from inlier._domains.value_type import Code, Kind
 from inlier._query.groups import Naming
 
 Type = Literal["integer", "float", "text", "truth"]
-Relation = Literal["=", "<>", "<", "<=", ">", ">="]
+Comparator = Literal["=", "<>", "<", "<=", ">", ">="]
 
 LARGEST = 2**63 - 1
 # The sum, product or quotient of two floats of these sizes can neither overflow nor underflow.
@@ -31,7 +31,7 @@ class Read:
     """A cell of the column with exactly this name.
 
     value: its code, read as `kind` or else as the column's own kind.
-    key: its text, as `keys.spell_cell` gives it.
+    key: its text, as `keys.canonical_cell` gives it.
     id: something that is equal exactly where the tidied ids are.
 
     The only `kind` of a key or an id is "text", which keeps 7.0 apart from 7.
@@ -57,7 +57,7 @@ class Masked:
     aliases: tuple[tuple[str, str], ...] = ()
 
 
-Cell = Read | Masked
+CellRead = Read | Masked
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Operand:
     text: a key, or a value, of a column of text, tidied as a key is; null if nothing is left.
     """
 
-    cell: Cell
+    cell: CellRead
     type: Literal["integer", "float", "text"]
 
 
@@ -158,7 +158,7 @@ class Band:
 class Compare:
     """Two integers, two floats or two texts."""
 
-    operator: Relation
+    operator: Comparator
     left: "Scalar"
     right: "Scalar"
     type: ClassVar[Type] = "truth"
@@ -177,7 +177,7 @@ class Among:
 class OneOf:
     """Whether a key has one of these spellings. There may be none, and then only a null key is not false."""
 
-    key: Cell
+    key: CellRead
     spellings: tuple[str, ...]
     type: ClassVar[Type] = "truth"
 
@@ -186,7 +186,7 @@ class OneOf:
 class IsNull:
     """Never null itself."""
 
-    term: "Cell | Scalar"
+    term: "CellRead | Scalar"
     type: ClassVar[Type] = "truth"
 
 
@@ -213,11 +213,11 @@ class Named:
     naming: Naming
 
 
-Number = Operand | Constant | Cast | Arithmetic | Tamed | Within | Months | WallClock | Band
-Scalar = Number | Compare | Among | OneOf | IsNull | Not | Logic
+Numeric = Operand | Constant | Cast | Arithmetic | Tamed | Within | Months | WallClock | Band
+Scalar = Numeric | Compare | Among | OneOf | IsNull | Not | Logic
 # In a plan: the value and the weight are cells, or integers or floats that are codes of their type; each of
 # `keep` is a truth; each of `by`, and the label, is a cell read as a key or is `Named`; the unit is a `Read`.
-Term = Cell | Scalar | Named
+Term = CellRead | Scalar | Named
 
 
 def walk(term: Term) -> Iterator[Term]:

@@ -11,10 +11,10 @@ from inlier._execute.failures import failing_locally
 from inlier._execute.polars.snapshot import SnapshotBuilder
 from inlier._execute.polars.terms import Rows
 from inlier._execute.polars.tidying import GroupNumbers, records_of
-from inlier._query.cells import FALSE
 from inlier._query.plan import RecordPlan
 from inlier._query.source import Connection, Schema
-from inlier._query.terms import Cell, Logic, Masked, Not, OneOf, Read, Term, reads_of, walk
+from inlier._query.terms import CellRead, Logic, Masked, Not, OneOf, Read, Term, reads_of, walk
+from inlier._query.typed_columns import FALSE
 from inlier._questions import Snapshot
 from inlier._readers.reader import Batch, KeyUse, Readable, Reader
 from inlier._readers.spool import Spool
@@ -97,12 +97,12 @@ class _Connection:
 def _key_uses(plan: RecordPlan) -> dict[Read, KeyUse]:
     uses = {read: KeyUse(is_needed=read.role == "id") for read in plan.reads() if read.role != "value"}
     for place, key in enumerate(plan.by):
-        if isinstance(key, Cell):
+        if isinstance(key, CellRead):
             uses[next(reads_of(key))] = KeyUse(frozenset(group[place] for group in plan.keys or ()))
     for test in plan.keep:
         for read, spellings in _listed(test):
             uses[read] = KeyUse(frozenset(spellings), is_needed=False)
-    if isinstance(plan.label, Cell):
+    if isinstance(plan.label, CellRead):
         read = next(reads_of(plan.label))
         uses[read] = KeyUse(uses[read].listed, classes=frozenset(plan.classes[0] + plan.classes[1]))
     for part in (part for term in (*plan.by, *plan.keep) for part in walk(term)):

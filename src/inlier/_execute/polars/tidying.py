@@ -38,15 +38,15 @@ class GroupNumbers:
     def _look_up(keys: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
         return keys.join(known, on=keys.columns, how="left", maintain_order="left")
 
-    def _spelled(self, distinct: pl.DataFrame) -> list[Key]:
+    def _keys_of(self, distinct: pl.DataFrame) -> list[Key]:
         columns = (
-            map(term.naming.spelling, column) if isinstance(term, Named) else column.cast(pl.String).to_list()
+            map(term.naming.key, column) if isinstance(term, Named) else column.cast(pl.String).to_list()
             for term, column in zip(self._by, distinct, strict=True)
         )
         return list(zip(*columns, strict=True))
 
     def _numbered(self, distinct: pl.DataFrame) -> pl.DataFrame:
-        spellings = self._spelled(distinct)
+        spellings = self._keys_of(distinct)
         if not self._is_closed:
             for key in spellings:
                 if key not in self._numbers:
@@ -81,9 +81,7 @@ def _keys(term: Term, rows: Rows) -> pl.Series:
     values = rows.values(term)
     if not isinstance(term, Named):
         return values
-    return by_distinct_value(
-        values, lambda codes: pl.Series(map(term.naming.spelling, codes), dtype=pl.String)
-    )
+    return by_distinct_value(values, lambda codes: pl.Series(map(term.naming.key, codes), dtype=pl.String))
 
 
 def _complete(records: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from inlier._execute.sql.translation import Translation
 from inlier._questions import Group, Key
 
 
-class Series(NamedTuple):
+class SeriesTotals(NamedTuple):
     tokens: SeriesKey
     size: int = 0  # in copies
     checksum: Any = 0
@@ -18,20 +18,20 @@ class Series(NamedTuple):
     squares: float = 0  # the sum of the squares of the weights, which sets a sample's error
 
 
-_EMPTY = Series(())
+_EMPTY = SeriesTotals(())
 
 
-def pooled(tokens: SeriesKey, members: Iterable[Series]) -> Series:
-    return Series(tokens, *map(sum, zip(*(series[1:] for series in members), strict=True)))
+def pooled(tokens: SeriesKey, members: Iterable[SeriesTotals]) -> SeriesTotals:
+    return SeriesTotals(tokens, *map(sum, zip(*(series[1:] for series in members), strict=True)))
 
 
-def grouped(plan: Translation, found: Iterable[Series]) -> tuple[list[Group], list[list[Series]]]:
+def grouped(plan: Translation, found: Iterable[SeriesTotals]) -> tuple[list[Group], list[list[SeriesTotals]]]:
     """The groups of a plan, and for each its series by label."""
     labels = 2 if plan.has_label else 1
-    by_key: dict[Key, list[Series]] = defaultdict(lambda: [_EMPTY] * labels)
+    by_key: dict[Key, list[SeriesTotals]] = defaultdict(lambda: [_EMPTY] * labels)
     by_key.update((key, [_EMPTY] * labels) for key in plan.public_keys)
     for series in found:
-        key = tuple(column.spelling(token) for column, token in zip(plan.keys, series.tokens, strict=False))
+        key = tuple(column.key(token) for column, token in zip(plan.keys, series.tokens, strict=False))
         by_key[key][series.tokens[-1] if labels == 2 else 0] = series
     keys = sorted(by_key)
     groups = [

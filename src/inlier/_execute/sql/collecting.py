@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from decimal import Decimal
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +10,7 @@ import polars as pl
 from inlier._execute.failures import failing_locally
 from inlier._execute.polars.sorting import Sorter
 from inlier._execute.polars.tidying import GroupNumbers
-from inlier._execute.sql.cuts import Row
+from inlier._execute.sql.cuts import ResultRow
 from inlier._execute.sql.dialect import Storage
 from inlier._execute.sql.translation import Translation
 from inlier._questions import Key, Snapshot
@@ -37,7 +35,7 @@ def streamed(query: Translation, records: str) -> str:
     return f"SELECT {', '.join(columns)} FROM ({records}) AS records"
 
 
-def frame_of(query: Translation, rows: Sequence[Row]) -> pl.DataFrame:
+def frame_of(query: Translation, rows: Sequence[ResultRow]) -> pl.DataFrame:
     schema = {name: _DTYPES[storage] for name, storage in query.record_columns.items()}
     return pl.DataFrame(rows, schema, orient="row")
 
@@ -67,11 +65,6 @@ class _TokenNumbers(GroupNumbers):
         super().__init__(query.plan)
         self._tokens = query.keys
 
-    def _spelled(self, distinct: pl.DataFrame) -> list[Key]:
+    def _keys_of(self, distinct: pl.DataFrame) -> list[Key]:
         columns = zip(self._tokens, distinct, strict=True)
-        spellings = ([key.spelling(_token(cell, key.storage)) for cell in cells] for key, cells in columns)
-        return list(zip(*spellings, strict=True))
-
-
-def _token(cell: Any, storage: Storage) -> Any:
-    return int(cell) if storage == "wide" else Decimal(cell) if storage == "decimal" else cell
+        return list(zip(*(map(tokens.key, cells) for tokens, cells in columns), strict=True))

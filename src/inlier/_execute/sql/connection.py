@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 
-from inlier._execute.sql.dialect import Column, Dialect, storage_of
+from inlier._execute.sql.dialect import Dialect, SqlColumn, storage_of
 from inlier._execute.sql.kinds import as_kind
 from inlier._execute.sql.tokens import Tokens, id_tokens, key_tokens
 from inlier._execute.sql.translation import Translation
@@ -62,7 +62,7 @@ class EngineConnection(ABC):
         return ()
 
     @abstractmethod
-    def _bind(self) -> Mapping[str, Column]:
+    def _bind(self) -> Mapping[str, SqlColumn]:
         """Find each name of `_aliases` in the table, and describe it in terms of its alias."""
 
     @abstractmethod
@@ -76,7 +76,7 @@ class EngineConnection(ABC):
         return [f"{cell.expression} AS {alias}" for alias, cell in self._cells.items()]
 
 
-def _cell(read: Read, column: Column, dialect: Dialect) -> Tokens:
+def _cell(read: Read, column: SqlColumn, dialect: Dialect) -> Tokens:
     if read.role == "id":
         return id_tokens(column, dialect, is_code=read.kind == "text")
     if read.role == "key":

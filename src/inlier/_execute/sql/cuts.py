@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from inlier._domains.value_type import Code
 
-Row = tuple[Any, ...]
+ResultRow = tuple[Any, ...]
 SeriesKey = tuple[Any, ...]  # a series, by its value in each of the plan's `series_columns`
 
 
@@ -20,15 +20,15 @@ class Cutting(NamedTuple):
     wanted: Sequence[range] = ()  # the ranks to send back, ascending; no two ranges interleave
 
 
-def search_tree(cuttings: Sequence[Cutting], width: int, depth: int) -> list[list[Row]]:
+def search_tree(cuttings: Sequence[Cutting], width: int, depth: int) -> list[list[ResultRow]]:
     """The nodes (base, opened, cuts...) of each level, root first. The root level has one for each series.
 
     A leaf's base is its first cell, and `opened` has a bit for each of its slots. Any other node's base is
     the index of its first child, and its cuts are the least of each later child. Nulls pad the cuts.
     """
-    levels: list[list[Row]] = [[] for _ in range(depth)]
+    levels: list[list[ResultRow]] = [[] for _ in range(depth)]
 
-    def add(level: list[Row], base: int, opened: int, cuts: Sequence[Code]) -> None:
+    def add(level: list[ResultRow], base: int, opened: int, cuts: Sequence[Code]) -> None:
         level.append((base, opened, *cuts, *[None] * (width - len(cuts))))
 
     for cutting in cuttings:

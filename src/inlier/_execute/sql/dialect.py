@@ -26,7 +26,7 @@ def storage_of(value_type: ValueType) -> Storage:
     return "integer" if limits[0] >= -(2**63) and limits[1] < 2**63 else "wide"
 
 
-class Column(NamedTuple):
+class SqlColumn(NamedTuple):
     """A column as SQL expressions. Each is null where the cell is missing, and no cell makes one raise."""
 
     value_type: ValueType
@@ -56,7 +56,7 @@ class Dialect(ABC):
         return text
 
     def tidied(self, text: str) -> str:
-        """A string as `keys.spell_cell` gives it."""
+        """A string as `keys.canonical_cell` gives it."""
         return self.trimmed(self.composed(text))
 
     @abstractmethod

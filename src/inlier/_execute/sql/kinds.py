@@ -1,7 +1,7 @@
 """Reading a column as another kind, inside the engine."""
 
 from inlier._domains.value_type import TICKS_PER_SECOND, Kind, ValueType
-from inlier._execute.sql.dialect import Column, Dialect, clamp, storage_of
+from inlier._execute.sql.dialect import Dialect, SqlColumn, clamp, storage_of
 from inlier._readers.memory.cells import declared_type
 
 _NUMERAL = "^[+-]?(([0-9]+([.][0-9]*)?|[.][0-9]+)(e[+-]?[0-9]{1,9})?|inf|infinity)$"
@@ -9,14 +9,14 @@ _LONGEST_NUMERAL = 1000
 _DAY = 86_400 * 10**6
 
 
-def as_kind(column: Column, kind: Kind | None, dialect: Dialect) -> Column:
+def as_kind(column: SqlColumn, kind: Kind | None, dialect: Dialect) -> SqlColumn:
     own = column.value_type
     if kind is None or kind == own.kind:
         return column
-    return Column(declared_type(kind), _converted(column, kind, dialect))
+    return SqlColumn(declared_type(kind), _converted(column, kind, dialect))
 
 
-def _converted(column: Column, kind: Kind, dialect: Dialect) -> str:
+def _converted(column: SqlColumn, kind: Kind, dialect: Dialect) -> str:
     own, text = column.value_type, column.text or ""
     match own.kind, kind:
         case "integer", "number" if storage_of(own) == "integer":

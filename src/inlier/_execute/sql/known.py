@@ -7,19 +7,19 @@ from operator import itemgetter
 from inlier._domains.value_type import Code
 from inlier._questions import Ties
 
-Run = tuple[int, int, Code]  # records below, records through, and the code that the rest share
+KnownRun = tuple[int, int, Code]  # records below, records through, and the code that the rest share
 
 _BELOW, _THROUGH, _CODE = itemgetter(0), itemgetter(1), itemgetter(2)
 
 
-class Known:
+class KnownRuns:
     __slots__ = ("_count", "_runs")
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._runs: list[Run] = []
+        self._runs: list[KnownRun] = []
 
-    def add(self, runs: Iterable[Run]) -> None:
+    def add(self, runs: Iterable[KnownRun]) -> None:
         self._runs = sorted({run[0]: run for run in (*self._runs, *runs)}.values(), key=_BELOW)
 
     def ties(self, ranks: range) -> Ties | None:

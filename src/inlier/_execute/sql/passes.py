@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from inlier._domains.value_type import Code
-from inlier._execute.sql.cuts import Cutting, Row, SeriesKey, cell_of, child_of, leaf_slot, search_tree
+from inlier._execute.sql.cuts import Cutting, ResultRow, SeriesKey, cell_of, child_of, leaf_slot, search_tree
 from inlier._execute.sql.dialect import Shipment, Statement, Storage
 from inlier._execute.sql.translation import Translation
 from inlier._questions import ClippedSum
@@ -39,8 +39,8 @@ class Pass:
             pool._records = f"(SELECT /*+ BROADCAST(members) */ {listed} FROM {self._among(members)})"
         return pool
 
-    def census(self) -> list[Row]:
-        """For each series: its tokens, then the other fields of a `Series`."""
+    def census(self) -> list[ResultRow]:
+        """For each series: its tokens, then the other fields of its `SeriesTotals`."""
         units = "CAST(sum(opens_unit) AS BIGINT)" if self._plan.has_unit else "count(*)"
         squares = (
             f"sum(CAST(w AS {self._dialect.types['float']}) * w)" if self._plan.is_weighted else "count(*)"
@@ -48,7 +48,7 @@ class Pass:
         totals = f"{self._totals}, {units} AS units, count(*) AS records, {squares} AS squares"
         return self._statement.fetch(self._by_series(totals))
 
-    def whole(self) -> list[Row]:
+    def whole(self) -> list[ResultRow]:
         """For each series: its tokens, copies and checksum, and arrays of its codes and any weights."""
         columns: dict[str, Storage] = {"v": self._plan.storage}
         columns |= {"w": "integer"} if self._plan.is_weighted else {}
@@ -60,7 +60,7 @@ class Pass:
         grouping = f"GROUP BY {', '.join(names)}" if names else "HAVING count(*) > 0"
         return f"SELECT {', '.join([*names, aggregates])} FROM {self._records} AS records {grouping}"
 
-    def tally(self, members: Sequence[SeriesKey], cuts: Sequence[Code]) -> list[Row]:
+    def tally(self, members: Sequence[SeriesKey], cuts: Sequence[Code]) -> list[ResultRow]:
         """As `count` does, where every series has the same cuts."""
         cell = cell_of([self._statement.value(cut, self._plan.storage) for cut in cuts], 0, len(cuts))
         listed = f"series, {self._record}, {cell} AS cell"
@@ -72,7 +72,7 @@ class Pass:
         rows = [(*tokens, at) for at, tokens in enumerate(members)]
         return self._joined(_table({**self._series_columns, "series": "integer"}, rows), "members")
 
-    def count(self, cuttings: Sequence[Cutting]) -> list[Row]:
+    def count(self, cuttings: Sequence[Cutting]) -> list[ResultRow]:
         """For each cell with a record: (index in `cuttings`, cell, records, checksum)."""
         return self._statement.fetch(self._grouped(self._located(cuttings), "cell"))
 
@@ -82,7 +82,7 @@ class Pass:
         listed = f"{series} AS series, {keys}, {self._totals}"
         return f"SELECT {listed} FROM ({located}) AS located GROUP BY {grouping}"
 
-    def select(self, cuttings: Sequence[Cutting]) -> list[Row]:
+    def select(self, cuttings: Sequence[Cutting]) -> list[ResultRow]:
         """The runs that hold a wanted rank, and those that reach the series' size.
 
         A run is one code of an opened gap, or else a whole cell, whose code is null. Each is (index in
@@ -156,7 +156,7 @@ class Pass:
             f"FROM ({merged}) AS merged) AS merged WHERE is_last OR {_HOLDS_WANTED}"
         )
 
-    def _integers(self, names: Sequence[str], rows: Sequence[Row]) -> str:
+    def _integers(self, names: Sequence[str], rows: Sequence[ResultRow]) -> str:
         if len(rows) == 1:  # Shipping a table costs more than a small pass does.
             cells = (f"CAST({cell:d} AS BIGINT) AS {name}" for name, cell in zip(names, rows[0], strict=True))
             return f"(SELECT {', '.join(cells)})"
@@ -274,5 +274,5 @@ def _hull(wanted: Sequence[range]) -> tuple[int, int, int]:
     return wanted[0].start, wanted[-1].stop, wanted[0].step if len(wanted) == 1 else 1
 
 
-def _table(columns: dict[str, Storage], rows: Sequence[Row]) -> Shipment:
+def _table(columns: dict[str, Storage], rows: Sequence[ResultRow]) -> Shipment:
     return dict(zip(columns, zip(columns.values(), zip(*rows, strict=True), strict=True), strict=True))

@@ -12,9 +12,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from inlier._domains.value_type import Code
-from inlier._execute.sql.census import Series
-from inlier._execute.sql.cuts import Cutting, Row
-from inlier._execute.sql.known import Known
+from inlier._execute.sql.census import SeriesTotals
+from inlier._execute.sql.cuts import Cutting, ResultRow
+from inlier._execute.sql.known import KnownRuns
 
 SORTED_AT_ONCE = 1 << 22  # records of one series that are cheap to sort in one task
 DEVIATIONS = 5  # a bracket misses about once in a million times
@@ -33,10 +33,10 @@ class _Bracket(NamedTuple):
     stop: int
 
 
-class Search:
+class RankSearch:
     """The windows asked of one series, and the brackets thought to hold them."""
 
-    def __init__(self, series: Series, known: Known, windows: Sequence[range]) -> None:
+    def __init__(self, series: SeriesTotals, known: KnownRuns, windows: Sequence[range]) -> None:
         self._series, self._tokens, self._count, self._known = series, series.tokens, series.size, known
         self.windows = _apart(windows)
         self._brackets = [_Bracket(None, None, 0, series.size)]
@@ -81,7 +81,7 @@ class Search:
         stride = min(int(size / max(sample, 1)), _LONGEST_STRIDE)
         return stride if stride >= _LEAST_STRIDE else 1
 
-    def learn(self, cutting: Cutting, rows: Sequence[Row]) -> None:
+    def learn(self, cutting: Cutting, rows: Sequence[ResultRow]) -> None:
         """Take in a pass's runs, as (through, records, cell, code), in order."""
         cuts, wanted = cutting.cuts, cutting.wanted
         if cutting.stride == 1:

@@ -15,11 +15,11 @@ from inlier._domains.value_type import Code
 from inlier._errors import ReleaseFailed
 from inlier._execute.series.memory import ArraySnapshot, CodeArray
 from inlier._execute.series.scans import tally_of_cells
-from inlier._execute.sql.census import Series, grouped, pooled
-from inlier._execute.sql.cuts import Cutting, Row
-from inlier._execute.sql.known import Known
+from inlier._execute.sql.census import SeriesTotals, grouped, pooled
+from inlier._execute.sql.cuts import Cutting, ResultRow
+from inlier._execute.sql.known import KnownRuns
 from inlier._execute.sql.passes import Pass
-from inlier._execute.sql.search import Search
+from inlier._execute.sql.search import RankSearch
 from inlier._execute.sql.translation import Translation
 from inlier._questions import ClippedSum, Group, Question, Rank, Runs, Snapshot, Tally, Ties, Window, merged
 
@@ -34,7 +34,7 @@ class EngineSnapshot:
     def __init__(self, plan: Translation, start: Callable[[], Pass]) -> None:
         self._plan, self._start, self._numbers = plan, start, count(1)
         width = len(plan.series_columns)
-        found = [Series(row[:width], *row[width:]) for row in self._pass().census()]
+        found = [SeriesTotals(row[:width], *row[width:]) for row in self._pass().census()]
         self.groups, self._by_group = grouped(plan, found)
         records = sum(series.records for series in found)
         self._is_modest = (
@@ -62,7 +62,7 @@ class EngineSnapshot:
             return _InPlace(self._plan, self._pass, self.groups, self._by_group)
         fetched = {row[:-3]: row[-3:] for row in self._pass().whole()}
 
-        def array(series: Series) -> CodeArray:
+        def array(series: SeriesTotals) -> CodeArray:
             size, checksum, arrays = fetched.get(series.tokens) or (0, 0, [object_array([])])
             _verify(self._plan, series, size, checksum)
             return CodeArray(*arrays, owned=True)
@@ -70,7 +70,7 @@ class EngineSnapshot:
         return ArraySnapshot(self.groups, [list(map(array, group)) for group in self._by_group])
 
 
-def _verify(plan: Translation, series: Series, size: int, checksum: Any) -> None:
+def _verify(plan: Translation, series: SeriesTotals, size: int, checksum: Any) -> None:
     """Every exact pass recounts each series that it reads, in case the engine's records have changed."""
     if (size, checksum) != (series.size, series.checksum):
         raise ReleaseFailed(f"{plan.dialect.name} gave different rows on two passes, so nothing was released")
@@ -84,12 +84,12 @@ class _InPlace:
         plan: Translation,
         start: Callable[[], Pass],
         groups: Sequence[Group],
-        by_group: Sequence[Sequence[Series]],
+        by_group: Sequence[Sequence[SeriesTotals]],
     ) -> None:
         self._plan, self._pass, self.groups = plan, start, groups
         self._labels = 2 if plan.has_label else 1
         self._series = [series for group in by_group for series in group]
-        self._known = [Known(series.size) for series in self._series]
+        self._known = [KnownRuns(series.size) for series in self._series]
 
     def answer(self, questions: Sequence[tuple[int, Question]]) -> list[Any]:
         asked = [(group * self._labels + question.label, question) for group, question in questions]
@@ -158,15 +158,15 @@ class _InPlace:
             if not missing:
                 return filter(None, found)
             self._search(
-                [(at, Search(self._series[at], self._known[at], each)) for at, each in missing.items()]
+                [(at, RankSearch(self._series[at], self._known[at], each)) for at, each in missing.items()]
             )
 
-    def _search(self, searches: list[tuple[int, Search]]) -> None:
+    def _search(self, searches: list[tuple[int, RankSearch]]) -> None:
         is_wide = self._plan.storage == "wide"
         while searches:
             may_sample = sum(search.bracketed for _, search in searches) >= SAMPLE_FROM
             cuttings = [search.cutting(may_sample) for _, search in searches]
-            runs: list[list[Row]] = [[] for _ in searches]
+            runs: list[list[ResultRow]] = [[] for _ in searches]
             totals: list[tuple[int, Any]] = [(0, 0)] * len(searches)
             for index, cell, code, size, through, checksum in self._pass().select(cuttings):
                 runs[index].append((through, size, cell, int(code) if is_wide and code is not None else code))

@@ -1,4 +1,4 @@
-"""Ids, keys, labels and filter cells as tokens: values that are equal exactly when their spellings are.
+"""Ids, keys, labels and filter cells as tokens: values that are equal exactly when their canonical keys are.
 
 The engine groups and joins on tokens. They are spelled here, so no engine's formatting can differ.
 """
@@ -6,13 +6,10 @@ The engine groups and joins on tokens. They are spelled here, so no engine's for
 from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
 
-from inlier._domains.numbers import shortest_repr
-from inlier._domains.scalars import from_code, to_code
-from inlier._domains.value_type import BOOLEAN, TEMPORAL_KINDS, ValueType
-from inlier._execute.sql.dialect import Column, Dialect, Storage, clamp, storage_of
+from inlier._domains.value_type import TEMPORAL_KINDS, ValueType
+from inlier._execute.sql.dialect import Dialect, SqlColumn, Storage, clamp, storage_of
 from inlier._query.groups import Naming
-from inlier._query.keys import WHOLE_NUMERAL, spell
-from inlier._query.terms import LARGEST
+from inlier._query.keys import WHOLE_NUMERAL, canonical_key
 
 _TEXT = ValueType("text")
 
@@ -26,33 +23,20 @@ class Tokens(NamedTuple):
     def storage(self) -> Storage:
         return storage_of(self.value_type)
 
-    def spelling(self, token: Any) -> str:
-        if self.naming is not None:
-            return self.naming.spelling(token)
-        value_type = self.value_type
-        if value_type.kind == "text":
-            return str(token, "utf-8")
-        if value_type.kind == "number" and abs(token) != float("inf"):
-            token = Decimal(shortest_repr(token, value_type.bits or 64))
-        elif self.storage not in ("float", "decimal"):
-            token = from_code(int(token), value_type)
-        return str(spell(token))
-
-    def find(self, spelling: str) -> Any:
-        """The token with this spelling, or None if the column cannot hold one."""
-        if self.naming is not None:
-            token: Any = self.naming.find(spelling)
-            # No engine's integer holds a longer one.
-            return None if isinstance(token, int) and abs(token) > LARGEST else token
+    def key(self, token: Any) -> str:
+        """The canonical key. Text and decimals of no fixed scale are held whole, and the rest as codes."""
         if self.value_type.kind == "text":
-            token = spelling.encode(errors="replace")
-        elif self.value_type == BOOLEAN:
-            token = int(spelling == "true")
-        elif self.storage == "decimal":
-            token = _plain_decimal(spelling)
-        else:
-            token = to_code(spelling, self.value_type)
-        return token if token is not None and self.spelling(token) == spelling else None
+            return str(token, "utf-8")
+        if self.storage == "decimal":
+            return str(canonical_key(Decimal(token)))
+        return (self.naming or Naming(self.value_type)).key(int(token) if self.storage == "wide" else token)
+
+    def find(self, key: str) -> Any:
+        """The token with this key, or None if the column cannot hold one."""
+        if self.value_type.kind == "text" or self.storage == "decimal":
+            token: Any = key.encode(errors="replace") if self.storage == "bytes" else _plain_decimal(key)
+            return token if token is not None and self.key(token) == key else None
+        return (self.naming or Naming(self.value_type)).find(key)
 
 
 def _plain_decimal(spelling: str) -> Decimal | None:
@@ -63,7 +47,7 @@ def _plain_decimal(spelling: str) -> Decimal | None:
     return None if number.is_nan() or "e" in spelling.lower() else number
 
 
-def id_tokens(column: Column, dialect: Dialect, *, is_code: bool) -> Tokens:
+def id_tokens(column: SqlColumn, dialect: Dialect, *, is_code: bool) -> Tokens:
     """Two different ids never share a token: merging units would let one displace another's rows."""
     value_type, text = column.value_type, column.text
     if text is not None and value_type.kind in ("text", "category"):
@@ -77,7 +61,7 @@ def id_tokens(column: Column, dialect: Dialect, *, is_code: bool) -> Tokens:
     return Tokens(value_type, column.code)
 
 
-def key_tokens(column: Column, dialect: Dialect) -> Tokens:
+def key_tokens(column: SqlColumn, dialect: Dialect) -> Tokens:
     value_type, code = column.value_type, column.code
     if value_type.kind not in ("date", "datetime", "time"):
         return id_tokens(column, dialect, is_code=True)

@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from inlier._domains.value_type import TICKS_PER_SECOND
-from inlier._query.keys import spell
+from inlier._query.keys import canonical_key
 from inlier._readers.files.typed import thousandfold
 from inlier._readers.memory.polars_codes import as_text
 
@@ -73,4 +73,4 @@ def _decimals(cells: Any) -> pl.Series:
     precision, scale = cells.type.precision, cells.type.scale
     if 0 <= scale <= precision <= _POLARS_DIGITS:
         return pl.Series(cells.cast(pa.decimal128(precision, scale), safe=False))
-    return pl.Series(list(map(spell, cells.to_pylist())), dtype=pl.String)
+    return pl.Series(list(map(canonical_key, cells.to_pylist())), dtype=pl.String)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import polars as pl
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from inlier._query.keys import spell
+from inlier._query.keys import canonical_key
 from inlier._query.source import folded
 from inlier._readers.detect.header import find_header, header_notes, holders
 from inlier._readers.detect.summaries import Judged, Summaries
@@ -205,7 +205,7 @@ def _text(cell: Any) -> str:
         return cell
     if isinstance(cell, timedelta):
         return str(cell)
-    return cell.isoformat() if isinstance(cell, datetime | time) else spell(cell) or ""
+    return cell.isoformat() if isinstance(cell, datetime | time) else canonical_key(cell) or ""
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from inlier._query.keys import spell
+from inlier._query.keys import canonical_key
 from inlier._query.source import folded
 from inlier._questions import Key
 from inlier._readers.files.formats import open_table
@@ -20,7 +20,7 @@ def listed_keys(pattern: str, by: list[str], codes: Collection[str]) -> tuple[Ke
     keys: dict[Key, None] = {}
     for listing in parts_of(pattern):
         for row in _rows(listing, by, codes):
-            key = tuple(part for cell in row if (part := spell(cell)) is not None)
+            key = tuple(part for cell in row if (part := canonical_key(cell)) is not None)
             if len(key) == len(by):
                 keys[key] = None
             elif key:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from inlier._errors import optional_import
-from inlier._query.keys import spell_cell
+from inlier._query.keys import canonical_cell
 from inlier._readers.files.display_formats import Clock, clock_of
 from inlier._readers.files.layout import counted
 from inlier._readers.files.options import MIB, Options, flag
@@ -46,8 +46,8 @@ class Statistical(TypedTable):
             if isinstance(code, str) == (
                 dtype == pl.String
             ):  # and so not that of a missing value, such as .a
-                spelling = spell_cell(self._decoded(code) if isinstance(code, str) else code)
-                if spelling and (name := spell_cell(self._decoded(label))):
+                spelling = canonical_cell(self._decoded(code) if isinstance(code, str) else code)
+                if spelling and (name := canonical_cell(self._decoded(label))):
                     labels[spelling] = name
         return Declared(dtype, labels)
 

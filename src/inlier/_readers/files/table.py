@@ -34,7 +34,7 @@ class Declared(NamedTuple):
     """What a typed file says of a column."""
 
     dtype: pl.DataType
-    labels: Mapping[str, str] = {}  # by their codes, as `keys.spell` gives them
+    labels: Mapping[str, str] = {}  # by their codes, as `keys.canonical_key` gives them
     numerals: bool = False  # whether its text stands for decimals that Polars cannot hold
     lacks_categories: bool = False  # being ordered, in a file with no rows to list them beside
     detected: bool = False  # whether the cells had a say in which of the parts' types it is

@@ -8,8 +8,8 @@ from datetime import datetime
 
 import polars as pl
 
-from inlier._query.cells import FALSE, TRUE
-from inlier._query.keys import BLANKS, spell
+from inlier._query.keys import BLANKS, canonical_key
+from inlier._query.typed_columns import FALSE, TRUE
 from inlier._readers.files.layout import counted
 from inlier._readers.files.options import flag
 from inlier._readers.files.table import masked
@@ -49,7 +49,7 @@ def _respelled(key: str) -> str:
         whole = key.partition(".")[0]
         return "0" if whole == "-0" else whole
     try:
-        return spell(datetime.fromisoformat(key)) or key
+        return canonical_key(datetime.fromisoformat(key)) or key
     except (ValueError, OverflowError):
         return key
 

@@ -5,7 +5,6 @@ Each cell is converted alone, and none can raise. Ids stay exact: two people are
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -13,9 +12,9 @@ import numpy as np
 import polars as pl
 
 from inlier._domains.arrays import object_array
-from inlier._domains.scalars import clamped, from_code, to_code
+from inlier._domains.scalars import to_code
 from inlier._domains.value_type import DIGITS_IN_128_BITS, TEMPORAL_KINDS, Kind, ValueType
-from inlier._query.keys import WHOLE_NUMERAL, spell_cell
+from inlier._query.keys import WHOLE_NUMERAL, canonical_cell, key_of_code
 from inlier._query.terms import Read
 from inlier._readers.memory.cells import declared_type, detect_type, read_as
 from inlier._readers.memory.dtypes import Typed, arrow_typed, numpy_typed, pandas_typed
@@ -42,7 +41,7 @@ class MemoryColumn(Protocol):
         """Equal exactly where the tidied ids are."""
 
     def keys(self) -> pl.Series:
-        """Integers, or text as `spell` gives it."""
+        """Integers, or text as `canonical_key` gives it."""
 
 
 def column_of(cells: Any) -> MemoryColumn:
@@ -108,7 +107,7 @@ def _has_no_type(column: MemoryColumn) -> bool:
 
 
 def _spelled(cells: Sequence[Any]) -> pl.Series:
-    return pl.Series(list(map(spell_cell, cells)), dtype=pl.String)
+    return pl.Series(list(map(canonical_cell, cells)), dtype=pl.String)
 
 
 def _keys_from_codes(codes: pl.Series, own: ValueType) -> pl.Series:
@@ -116,16 +115,13 @@ def _keys_from_codes(codes: pl.Series, own: ValueType) -> pl.Series:
         return codes
     if own.kind == "category":
         return _spelled(own.categories).gather(codes)
-    # A key is spelled in UTC whatever its zone, which this machine need not even know.
-    own = replace(own, zone=own.zone and "UTC")
 
-    def spellings(distinct: pl.Series) -> pl.Series:
-        found = as_array(distinct, own)
-        if own.kind == "number":
-            return _spelled(list(found.astype(f"float{own.bits or 64}")))
-        return _spelled([from_code(clamped(code, own), own) for code in found.tolist()])
+    def keys(distinct: pl.Series) -> pl.Series:
+        return pl.Series(
+            [key_of_code(code, own) for code in as_array(distinct, own).tolist()], dtype=pl.String
+        )
 
-    return by_distinct_value(codes, spellings)
+    return by_distinct_value(codes, keys)
 
 
 class CellColumn:

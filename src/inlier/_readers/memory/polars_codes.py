@@ -193,7 +193,7 @@ def _decoded(code: bytes | None) -> str | None:
 
 
 def tidied_text(cells: pl.Series) -> pl.Series:
-    """Text, or its codes, as `keys.spell_cell` gives it. Null if it is blank, or is not UTF-8."""
+    """Text, or its codes, as `keys.canonical_cell` gives it. Null if it is blank, or is not UTF-8."""
     text = as_text(cells if cells.dtype == pl.Binary else cells.cast(pl.String).cast(pl.Binary))
     text = composed(text.str.strip_chars(BLANKS))
     return text.replace("", None) if (text == "").any() else text

@@ -20,7 +20,7 @@ from inlier._errors import optional_import
 from inlier._execute.failures import BAD_CELL_ADVICE, changed, refusing
 from inlier._execute.polars.source import PolarsSource
 from inlier._execute.sql.connection import EngineSource
-from inlier._execute.sql.dialect import Column, known_zone, storage_of
+from inlier._execute.sql.dialect import SqlColumn, known_zone, storage_of
 from inlier._execute.sql.engines.duck_types import ZONED, duck_column
 from inlier._execute.sql.engines.target import Target, quoted
 from inlier._query.source import Schema, match_column
@@ -166,7 +166,7 @@ class _Reader:
             ", ".join(f"{quoted(n)} AS {alias}" for n, alias in self._aliases.items())
         )
 
-    def _bound(self) -> dict[str, Column]:
+    def _bound(self) -> dict[str, SqlColumn]:
         for name in self._aliases:
             if (self.names.index(name), name) not in enumerate(self._unique_names):
                 raise ValueError(

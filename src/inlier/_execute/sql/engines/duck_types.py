@@ -3,7 +3,7 @@
 from typing import Any
 
 from inlier._domains.value_type import BOOLEAN, TimeUnit, ValueType
-from inlier._execute.sql.dialect import Column, clamp, storage_of, unordered
+from inlier._execute.sql.dialect import SqlColumn, clamp, storage_of, unordered
 
 ZONED = ("timestamp with time zone", "timestamptz_ns")
 
@@ -11,37 +11,37 @@ _INTEGER_BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64, "hug
 _LARGEST = 2**63 - 1
 
 
-def duck_column(name: str, cell: str, dtype: Any, zone: str) -> Column:
+def duck_column(name: str, cell: str, dtype: Any, zone: str) -> SqlColumn:
     """The column that the expression `cell`, of a DuckDB type, holds."""
     kind = dtype.id
     if kind in ("float", "double"):
         code = f"CASE WHEN NOT isnan({cell}) THEN {cell} END"
-        return Column(ValueType("number", bits=32 if kind == "float" else 64), code)
+        return SqlColumn(ValueType("number", bits=32 if kind == "float" else 64), code)
     if kind != "uhugeint" and (bits := _INTEGER_BITS.get(kind.removeprefix("u"))):
-        return Column(ValueType("integer", bits=bits, signed=not kind.startswith("u")), cell)
+        return SqlColumn(ValueType("integer", bits=bits, signed=not kind.startswith("u")), cell)
     if kind == "decimal":
         value_type = ValueType("decimal", **dict(dtype.children))
-        return Column(value_type, _scaled(cell, value_type))
+        return SqlColumn(value_type, _scaled(cell, value_type))
     if kind in ("varchar", "uuid"):
         # As bytes: DuckDB takes Arrow's text unchecked, and a string function can then invalidate it.
-        return Column(ValueType("text"), f"encode(CAST({cell} AS VARCHAR))")
+        return SqlColumn(ValueType("text"), f"encode(CAST({cell} AS VARCHAR))")
     if kind == "blob":
-        return Column(ValueType("bytes"), cell)
+        return SqlColumn(ValueType("bytes"), cell)
     if kind == "boolean":
-        return Column(BOOLEAN, cell)
+        return SqlColumn(BOOLEAN, cell)
     if kind == "enum":
         value_type = ValueType("category", categories=tuple(dict(dtype.children)["values"]))
-        return Column(value_type, f"enum_code({cell})")
+        return SqlColumn(value_type, f"enum_code({cell})")
     if kind == "null":
-        return Column(ValueType("number"), "NULL")
+        return SqlColumn(ValueType("number"), "NULL")
     if kind == "date":
-        return Column(ValueType("date"), _days(cell))
+        return SqlColumn(ValueType("date"), _days(cell))
     if kind.startswith("timestamp"):
         return _timestamps(cell, kind, zone)
     if kind in ("time", "time_ns"):
-        return Column(ValueType("time"), f"epoch_us({cell})")
+        return SqlColumn(ValueType("time"), f"epoch_us({cell})")
     if kind == "interval":
-        return Column(ValueType("duration"), _microseconds(cell))
+        return SqlColumn(ValueType("duration"), _microseconds(cell))
     raise unordered(name, kind.upper())
 
 
@@ -62,7 +62,7 @@ def _days(date: str) -> str:
     )
 
 
-def _timestamps(cell: str, kind: str, zone: str) -> Column:
+def _timestamps(cell: str, kind: str, zone: str) -> SqlColumn:
     unit: TimeUnit = "ns" if kind.endswith("_ns") else "ms" if kind == "timestamp_ms" else "us"
     unit = "s" if kind == "timestamp_s" else unit
     is_zoned, cast = kind in ZONED, kind.upper()
@@ -75,7 +75,7 @@ def _timestamps(cell: str, kind: str, zone: str) -> Column:
         f"CASE WHEN {cell} <= CAST('{first}' AS {cast}) THEN -{_LARGEST} "
         f"WHEN {cell} >= CAST('{last}' AS {cast}) THEN {_LARGEST} ELSE {ticks} END"
     )
-    return Column(ValueType("datetime", unit=unit, zone=zone if is_zoned else None), code)
+    return SqlColumn(ValueType("datetime", unit=unit, zone=zone if is_zoned else None), code)
 
 
 def _microseconds(interval: str) -> str:

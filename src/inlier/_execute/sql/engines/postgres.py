@@ -14,8 +14,8 @@ from inlier import _progress
 from inlier._execute.failures import refusing
 from inlier._execute.sql.collecting import collected, frame_of, streamed
 from inlier._execute.sql.connection import EngineConnection, EngineSource
-from inlier._execute.sql.cuts import Row
-from inlier._execute.sql.dialect import Column, Storage, known_zone, unordered
+from inlier._execute.sql.cuts import ResultRow
+from inlier._execute.sql.dialect import SqlColumn, Storage, known_zone, unordered
 from inlier._execute.sql.engines.postgres_dialect import (
     POSTGRES,
     TEXT_DIALECTS,
@@ -103,30 +103,30 @@ def _refusing(session: Session, target: Target) -> AbstractContextManager[None]:
     return refusing(f"PostgreSQL cannot read {target}", advice, session.cause)
 
 
-class _Rows(NamedTuple):
+class _LockedRelation(NamedTuple):
     relation: str
     names: list[str]
     is_stable: bool  # the same rows for as long as the transaction's snapshot lasts
 
 
-def _locked(session: Session, target: Target) -> _Rows | None:
+def _locked(session: Session, target: Target) -> _LockedRelation | None:
     """Describing a query locks its tables against TRUNCATE and ALTER until the transaction ends."""
     if target.query is not None:
         relation = f"(\n{target.query}\n)"
         names = [name for name, _, _ in session.describe(f"SELECT * FROM {relation} AS source")]
-        return _Rows(relation, names, False)
+        return _LockedRelation(relation, names, False)
     for reading in target.readings():
         if len(reading) <= 2 and (found := session.run(_RELATION, [quoted(*reading)])):
             [(name, is_plain, names)] = found
             relation = f"{'ONLY ' if is_plain else ''}{name}"
             session.describe(f"SELECT 1 FROM {relation}")
             session.watch(name)
-            return _Rows(relation, names, is_plain)
+            return _LockedRelation(relation, names, is_plain)
     return None
 
 
 class _Connection(EngineConnection):
-    def __init__(self, session: Session, target: Target, rows: _Rows, once: bool) -> None:
+    def __init__(self, session: Session, target: Target, rows: _LockedRelation, once: bool) -> None:
         self._session, self._target, self._rows, self._once = session, target, rows, once
         with _refusing(session, target):
             [(is_repeatable, self._may_copy, zone, self._encoding)] = session.run(_STATE)
@@ -146,13 +146,13 @@ class _Connection(EngineConnection):
         listed = ", ".join(f"source.{quoted(name)} AS {alias}" for name, alias in self._aliases.items())
         return f"SELECT {listed} FROM {self._rows.relation} AS source"
 
-    def _bind(self) -> dict[str, Column]:
+    def _bind(self) -> dict[str, SqlColumn]:
         with _refusing(self._session, self._target):
             described = self._session.describe(self._named())  # This also checks the right to read them.
             types = [(self._session.run(_TYPE, [oid])[0], modifier) for _, oid, modifier in described]
         return {name: self._column(name, *found) for name, found in zip(self._aliases, types, strict=True)}
 
-    def _column(self, name: str, found: Row, modifier: int) -> Column:
+    def _column(self, name: str, found: ResultRow, modifier: int) -> SqlColumn:
         alias, (type_name, is_enum, labels) = self._aliases[name], found
         if (is_enum or type_name in TEXT_TYPES) and self._encoding not in TEXT_DIALECTS:
             raise ValueError(f"column {name!r} holds {self._encoding} text: use a UTF8 database")
@@ -205,7 +205,7 @@ class _Connection(EngineConnection):
         session.fetch(f"ANALYZE {table}")
         return table
 
-    def _batches(self, statement: PostgresStatement, rows: str, size: int) -> Iterator[list[Row]]:
+    def _batches(self, statement: PostgresStatement, rows: str, size: int) -> Iterator[list[ResultRow]]:
         with self._session.read_only():
             statement.fetch(f"DECLARE inlier_spool NO SCROLL CURSOR FOR {rows}")
             yield from iter(lambda: self._session.fetch(f"FETCH {size} FROM inlier_spool"), [])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from inlier._domains.value_type import BOOLEAN, DECIMAL_DIGITS, DECIMAL_MAX_EXPONENT, MAX_BYTES, ValueType
-from inlier._execute.sql.dialect import Column, Dialect, Storage, clamp, storage_of
+from inlier._execute.sql.dialect import Dialect, SqlColumn, Storage, clamp, storage_of
 from inlier._query.keys import BLANKS
 
 TEXT_TYPES = frozenset({"text", "varchar", "bpchar", "name", "citext", "uuid"})
@@ -129,53 +129,55 @@ POSTGRES = PostgresDialect()
 TEXT_DIALECTS = {"UTF8": POSTGRES, "LATIN1": Latin1Dialect(), "SQL_ASCII": UnencodedDialect()}
 
 
-def postgres_column(cell: str, type_name: str, modifier: int, zone: str, dialect: Dialect) -> Column | None:
+def postgres_column(
+    cell: str, type_name: str, modifier: int, zone: str, dialect: Dialect
+) -> SqlColumn | None:
     """The column that the expression `cell` holds, or None if its type has no code."""
     text = as_text(cell)
     if type_name in ("float4", "float8"):
         code = f"(nullif({cell}::float8, 'NaN') + 0)"  # -0 + 0 is 0
-        return Column(ValueType("number", bits=32 if type_name == "float4" else 64), code)
+        return SqlColumn(ValueType("number", bits=32 if type_name == "float4" else 64), code)
     if type_name in _INTEGER_BITS:
-        return Column(ValueType("integer", bits=_INTEGER_BITS[type_name]), f"{cell}::int8", text)
+        return SqlColumn(ValueType("integer", bits=_INTEGER_BITS[type_name]), f"{cell}::int8", text)
     if type_name == "numeric":
         return _numerics(cell, modifier)
     if type_name in TEXT_TYPES:
-        return Column(ValueType("text"), dialect.utf8(text), text)
+        return SqlColumn(ValueType("text"), dialect.utf8(text), text)
     if type_name == "bytea":
-        return Column(ValueType("bytes"), f"{cell}::bytea")
+        return SqlColumn(ValueType("bytes"), f"{cell}::bytea")
     if type_name == "bool":
-        return Column(BOOLEAN, f"{cell}::bool::int4::int8")
+        return SqlColumn(BOOLEAN, f"{cell}::bool::int4::int8")
     if type_name == "date":
-        return Column(ValueType("date"), _near_present(cell, f"({cell} - DATE '1970-01-01')::int8"))
+        return SqlColumn(ValueType("date"), _near_present(cell, f"({cell} - DATE '1970-01-01')::int8"))
     if type_name in ("timestamp", "timestamptz"):
         value_type = ValueType("datetime", zone=zone if type_name == "timestamptz" else None)
-        return Column(value_type, _near_present(cell, f"(extract(epoch FROM {cell}) * 1000000)::int8"))
+        return SqlColumn(value_type, _near_present(cell, f"(extract(epoch FROM {cell}) * 1000000)::int8"))
     if type_name == "time":
-        return Column(ValueType("time"), f"(extract(epoch FROM {cell}) * 1000000)::int8")
+        return SqlColumn(ValueType("time"), f"(extract(epoch FROM {cell}) * 1000000)::int8")
     if type_name == "interval":
-        return Column(ValueType("duration"), _microseconds(cell))
+        return SqlColumn(ValueType("duration"), _microseconds(cell))
     return None
 
 
-def enum_column(cell: str, labels: Sequence[str], dialect: Dialect) -> Column:
+def enum_column(cell: str, labels: Sequence[str], dialect: Dialect) -> SqlColumn:
     # The labels are fixed here: ALTER TYPE could otherwise renumber them between passes.
     listed = ", ".join(f"decode('{label.encode().hex()}', 'hex')" for label in labels)
     code = f"(array_position(ARRAY[{listed}]::bytea[], {dialect.utf8(as_text(cell))}) - 1)::int8"
-    return Column(ValueType("category", categories=tuple(labels)), code, as_text(cell))
+    return SqlColumn(ValueType("category", categories=tuple(labels)), code, as_text(cell))
 
 
 def as_text(cell: str) -> str:
     return f'({cell}::text COLLATE "C")'
 
 
-def _numerics(cell: str, modifier: int) -> Column:
+def _numerics(cell: str, modifier: int) -> SqlColumn:
     precision, scale = (modifier - 4) >> 16, (modifier - 4) & 0xFFFF
     number = f"nullif({cell}::numeric, 'NaN')"
     if modifier < 4 or scale > precision:  # A negative scale, too, reads as a large one.
-        return Column(ValueType("decimal"), f"trim_scale({number})", as_text(cell))
+        return SqlColumn(ValueType("decimal"), f"trim_scale({number})", as_text(cell))
     value_type = ValueType("decimal", precision=precision, scale=scale)
     code = f"trunc({number} * 1e{scale})::{POSTGRES.types[storage_of(value_type)]}"
-    return Column(value_type, code, as_text(cell))
+    return SqlColumn(value_type, code, as_text(cell))
 
 
 def _microseconds(interval: str) -> str:

@@ -20,7 +20,7 @@ from inlier import _progress
 from inlier._errors import optional_import
 from inlier._execute.failures import changed, class_name, failing, refusing
 from inlier._execute.sql.connection import EngineConnection, EngineSource
-from inlier._execute.sql.dialect import Column, Shipment, Storage, known_zone
+from inlier._execute.sql.dialect import Shipment, SqlColumn, Storage, known_zone
 from inlier._execute.sql.engines.spark_dialect import SPARK, spark_column
 from inlier._execute.sql.passes import Pass
 from inlier._execute.sql.snapshot import EngineSnapshot
@@ -64,7 +64,7 @@ class _Connection(EngineConnection):
         names = {"`" + name.replace("`", "``") + "`": alias for name, alias in self._aliases.items()}
         return self._frame.select(*names).toDF(*names.values())
 
-    def _bind(self) -> dict[str, Column]:
+    def _bind(self) -> dict[str, SqlColumn]:
         with refusing("Spark cannot read the columns", "give each a name of its own", _condition):
             self._schema = self._named().schema
         return {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from inlier._domains.value_type import BOOLEAN, MAX_BYTES, ValueType
-from inlier._execute.sql.dialect import Column, Dialect, Storage, storage_of, unordered
+from inlier._execute.sql.dialect import Dialect, SqlColumn, Storage, storage_of, unordered
 from inlier._query.keys import BLANKS
 
 _INTEGER_BITS = {"ByteType": 8, "ShortType": 16, "IntegerType": 32, "LongType": 64}
@@ -66,42 +66,42 @@ class SparkDialect(Dialect):
 SPARK = SparkDialect()
 
 
-def spark_column(name: str, cell: str, dtype: Any, zone: str) -> Column:
+def spark_column(name: str, cell: str, dtype: Any, zone: str) -> SqlColumn:
     """The column that the expression `cell`, of a Spark type, holds."""
     kind, text = type(dtype).__name__, f"CAST({cell} AS STRING)"
     if kind in ("FloatType", "DoubleType"):
         code = f"CASE WHEN {cell} = 0 THEN 0D WHEN NOT isnan({cell}) THEN CAST({cell} AS DOUBLE) END"
-        return Column(ValueType("number", bits=32 if kind == "FloatType" else 64), code)
+        return SqlColumn(ValueType("number", bits=32 if kind == "FloatType" else 64), code)
     if kind in _INTEGER_BITS:
-        return Column(ValueType("integer", bits=_INTEGER_BITS[kind]), f"CAST({cell} AS BIGINT)", text)
+        return SqlColumn(ValueType("integer", bits=_INTEGER_BITS[kind]), f"CAST({cell} AS BIGINT)", text)
     if kind == "DecimalType":
         value_type = ValueType("decimal", precision=dtype.precision, scale=dtype.scale)
-        return Column(value_type, _scaled(cell, value_type), text)
+        return SqlColumn(value_type, _scaled(cell, value_type), text)
     if kind in ("StringType", "VarcharType", "CharType"):
         # By way of bytes, which sheds the collation.
-        return Column(ValueType("text"), SPARK.utf8(cell), f"CAST({SPARK.utf8(cell)} AS STRING)")
+        return SqlColumn(ValueType("text"), SPARK.utf8(cell), f"CAST({SPARK.utf8(cell)} AS STRING)")
     if kind == "BinaryType":
-        return Column(ValueType("bytes"), cell)
+        return SqlColumn(ValueType("bytes"), cell)
     if kind == "BooleanType":
-        return Column(BOOLEAN, f"CAST({cell} AS BIGINT)")
+        return SqlColumn(BOOLEAN, f"CAST({cell} AS BIGINT)")
     if kind == "NullType":
-        return Column(ValueType("number"), "CAST(NULL AS DOUBLE)")
+        return SqlColumn(ValueType("number"), "CAST(NULL AS DOUBLE)")
     if kind == "DateType":
-        return Column(ValueType("date"), _days(cell))
+        return SqlColumn(ValueType("date"), _days(cell))
     if kind == "TimestampType":
-        return Column(ValueType("datetime", zone=zone), f"unix_micros({cell})")
+        return SqlColumn(ValueType("datetime", zone=zone), f"unix_micros({cell})")
     if kind == "TimestampNTZType":
         # From its fields: a cast to TIMESTAMP would bring in the session's zone.
         code = (
             f"CASE WHEN {cell} < TIMESTAMP_NTZ '0000-01-01' THEN -{_LARGEST} "
             f"WHEN {cell} > TIMESTAMP_NTZ '+10001-01-01' THEN {_LARGEST} ELSE {_ticks(_days(cell), cell)} END"
         )
-        return Column(ValueType("datetime"), code)
+        return SqlColumn(ValueType("datetime"), code)
     if kind == "TimeType":
-        return Column(ValueType("time"), _ticks("0L", cell))
+        return SqlColumn(ValueType("time"), _ticks("0L", cell))
     if kind == "DayTimeIntervalType":
         interval = f"CAST({cell} AS INTERVAL DAY TO SECOND)"
-        return Column(
+        return SqlColumn(
             ValueType("duration"), _ticks(f"CAST(extract(DAY FROM {interval}) AS BIGINT)", interval)
         )
     raise unordered(name, dtype.typeName())

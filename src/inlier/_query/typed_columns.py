@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 from inlier._domains.hints import hint_code
-from inlier._domains.numbers import shortest_repr
 from inlier._domains.quantities import is_numeral
-from inlier._domains.scalars import from_code
 from inlier._domains.value_type import BOOLEAN, Code, ValueType
 from inlier._query.groups import Naming
-from inlier._query.keys import composed, spell
+from inlier._query.keys import composed, key_of_code
 from inlier._query.plan import Classes
 from inlier._query.source import Schema
-from inlier._query.terms import Cell, Masked, Read
+from inlier._query.terms import CellRead, Masked, Read
 
 TRUE, FALSE = ("true", "1"), ("false", "0")
 
@@ -27,12 +25,12 @@ _PLURALS = {
 
 
 @dataclass(frozen=True)
-class Cells:
+class TypedColumns:
     schema: Schema
     missing: Mapping[str, tuple[str, ...]]
     listed: Mapping[str, Collection[str]]  # each column's values in keys and where
 
-    def of(self, read: Read) -> Cell:
+    def of(self, read: Read) -> CellRead:
         codes, aliases = self.missing.get(read.name, ()), {}
         masked = self.fitting(read, codes) if read.role == "key" else self._codes(read, codes)
         if read.role == "key" and self.schema.is_untyped(read):
@@ -46,14 +44,14 @@ class Cells:
 
     def fitting(self, read: Read, typed: Iterable[str]) -> tuple[str, ...]:
         """Those of the values that the column could hold, spelled as its keys are."""
-        return tuple(dict.fromkeys(filter(None, self._spellings(read, list(typed)))))
+        return tuple(dict.fromkeys(filter(None, self._keys(read, list(typed)))))
 
-    def spellings(self, read: Read, typed: Sequence[str], argument: str, *, all_fit: bool) -> list[str]:
+    def keys(self, read: Read, typed: Sequence[str], argument: str, *, all_fit: bool) -> list[str]:
         """Each value as the column's keys are spelled.
 
         One that the column's type rules out is refused if `all_fit` is asked for, or if none fits.
         """
-        spellings = self._spellings(read, typed)
+        spellings = self._keys(read, typed)
         if None in spellings and (all_fit or not any(spellings)):
             value, held = typed[spellings.index(None)], self.schema.types[read]
             holds = "true and false" if held == BOOLEAN else _PLURALS.get(held.kind, f"{held.kind}s")
@@ -80,7 +78,7 @@ class Cells:
         is_default = typed == (FALSE, TRUE) and not self.schema.labels.get(read.name)
         return typed if is_default else (negative, positive)
 
-    def _spellings(self, read: Read, typed: Sequence[str]) -> list[str | None]:
+    def _keys(self, read: Read, typed: Sequence[str]) -> list[str | None]:
         typed = list(map(composed, typed)) if self.schema.is_composed else typed
         labels = self.schema.labels.get(read.name, {})
         names = set(labels.values())
@@ -92,11 +90,13 @@ class Cells:
     def _unlabelled(self, read: Read, typed: Sequence[str]) -> list[str | None]:
         held = self.schema.types.get(read)
         if held is None or held.kind == "text":
-            spellings = self.schema.respell(typed) if typed and self.schema.is_respelled(read) else typed
+            spellings = (
+                self.schema.canonicalize(typed) if typed and self.schema.is_canonicalized(read) else typed
+            )
             return [spelling or value for spelling, value in zip(spellings, typed, strict=True)]
         if held.kind == "category" and held != BOOLEAN:
             return list(typed)
-        return [_key_spelling(value, held) for value in typed]
+        return [_typed_key(value, held) for value in typed]
 
     def _codes(self, read: Read, typed: Sequence[str]) -> tuple[Code, ...]:
         held = self.schema.types[read]
@@ -133,10 +133,7 @@ def exact_code(typed: str, value_type: ValueType) -> Code | None:
         return None
 
 
-def _key_spelling(typed: str, value_type: ValueType) -> str | None:
+def _typed_key(typed: str, value_type: ValueType) -> str | None:
     is_code = re.match("0[0-9]", typed) and is_numeral(typed)  # 007 is not the number 7
-    if is_code or (code := exact_code(typed, value_type)) is None:
-        return None
-    if value_type.kind == "number":
-        return spell(float(shortest_repr(code, value_type.bits or 64)))
-    return spell(from_code(code, replace(value_type, zone=value_type.zone and "UTC")))
+    code = None if is_code else exact_code(typed, value_type)
+    return None if code is None else key_of_code(code, value_type)
