@@ -48,6 +48,8 @@ def _by_zcdp(
 ) -> tuple[list[Mechanism], Bill] | None:
     """Raise every part's epsilon by one factor. `rho` is what they spend at a factor of 1."""
     limit = PrivacyFilter.within(asked.epsilon, asked.delta)
+    if limit.rho < rho:
+        return None
     gain = Fraction(1)
     # Rho grows as the square of epsilon, so the first attempt fits unless a part changes its method.
     for _ in range(_ATTEMPTS):
@@ -68,7 +70,11 @@ def _by_zcdp(
 def _calibrated(allowance: Privacy, parts: Sequence[Part[Mechanism]]) -> tuple[list[Mechanism], Spend]:
     whole, shares = allowance.add_remove(), sum(share for share, _ in parts)
     mechanisms = [
-        calibrate(Privacy(whole.epsilon * share / shares, whole.delta * share / shares))
+        calibrate(
+            whole
+            if share == shares
+            else Privacy(whole.epsilon * share / shares, whole.delta * share / shares)
+        )
         for share, calibrate in parts
     ]
     return mechanisms, spent_under(

@@ -1,6 +1,7 @@
 """The one charge for a release or a publication."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal, NamedTuple, Self
 
 from inlier._accounting.events import Spend
@@ -29,6 +30,7 @@ class Bill(NamedTuple):
         return cls.basic(privacy, Spend(privacy.epsilon, privacy.epsilon**2 / 2, privacy.delta))
 
     @classmethod
+    @lru_cache(maxsize=64)
     def basic(cls, asked: Privacy, spend: Spend) -> Self:
         if spend.epsilon > asked.epsilon or spend.delta > asked.delta:
             raise _overspent(asked, spend)

@@ -7,6 +7,7 @@ one privacy unit.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, assert_never
 
 from inlier._parameters import Neighbors, group_delta_factor
@@ -15,54 +16,43 @@ _ZERO = Fraction(0)
 
 
 @dataclass(frozen=True)
-class Pure:
+class _Private:
+    epsilon: Fraction
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(cost, Fraction | int) and cost >= 0 for cost in vars(self).values()):
+            raise ValueError(f"a cost must be an exact fraction of at least 0, not {self}")
+
+
+class Pure(_Private):
     """Any epsilon-DP step, such as noisy counts."""
 
-    epsilon: Fraction
 
-    def __post_init__(self) -> None:
-        _require_exact(self.epsilon)
-
-
-@dataclass(frozen=True)
-class BoundedRange:
+class BoundedRange(_Private):
     """One draw of the exponential mechanism: its privacy losses lie in an interval of this width."""
 
-    epsilon: Fraction
-
-    def __post_init__(self) -> None:
-        _require_exact(self.epsilon)
-
 
 @dataclass(frozen=True)
-class Approximate:
+class Approximate(_Private):
     """Partition selection, or any other (epsilon, delta)-DP step."""
 
-    epsilon: Fraction
     delta: Fraction
 
-    def __post_init__(self) -> None:
-        _require_exact(self.epsilon, self.delta)
-
 
 @dataclass(frozen=True)
-class Composed:
+class _Several:
+    events: Sequence["Event"]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "events", tuple(self.events))
+
+
+class Composed(_Several):
     """Steps that run in turn. Each meets its event whatever the earlier ones gave, for any record."""
 
-    events: Sequence["Event"]
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "events", tuple(self.events))
-
-
-@dataclass(frozen=True)
-class Dearest:
+class Dearest(_Several):
     """Routes of which a record meets one: chosen by noisy values, or the paths of a recursion."""
-
-    events: Sequence["Event"]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "events", tuple(self.events))
 
 
 @dataclass(frozen=True)
@@ -126,6 +116,7 @@ def spent_replacing(event: Event) -> Spend:
     return spent(event.replaced) if isinstance(event, Replaceable) else spent(event, 2)
 
 
+@lru_cache(maxsize=64)
 def spent_under(neighbors: Neighbors, event: Event) -> Spend:
     return spent(event) if neighbors == "add-remove" else spent_replacing(event)
 
@@ -160,11 +151,6 @@ def _group_privacy(one: Spend, steps: int) -> Spend:
         return Spend(epsilon, steps**2 * one.rho, _ZERO)
     # Approximate zCDP has no group privacy of its own, so go by way of (epsilon, delta).
     return Spend(epsilon, epsilon**2 / 2, one.delta * group_delta_factor(one.epsilon, steps))
-
-
-def _require_exact(*costs: Fraction) -> None:
-    if not all(isinstance(cost, Fraction | int) and cost >= 0 for cost in costs):
-        raise ValueError(f"a cost must be an exact fraction of at least 0, not {costs}")
 
 
 def _require_positive(*bounds: int) -> None:

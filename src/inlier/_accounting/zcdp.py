@@ -3,6 +3,7 @@
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from inlier._accounting.events import Spend
@@ -20,6 +21,7 @@ class PrivacyFilter(NamedTuple):
     selection_delta: Fraction
 
     @classmethod
+    @lru_cache(maxsize=64)
     def within(cls, epsilon: Fraction, delta: Fraction) -> Self:
         """Half of delta pays for converting rho, and half is left for the spends' own deltas."""
         return cls(epsilon, rho_within(epsilon, delta / 2), delta / 2)

@@ -140,7 +140,8 @@ class _Draws:
 
     def run(self, column: Column, random: Randomness) -> list[Any]:
         series = column.read(self.space.lower, self.space.upper)
-        series.expect(likely_ranks(self.levels or (), len(series), self.privacy.epsilon))
+        if self.levels and len(self.levels) > 1:
+            series.expect(likely_ranks(self.levels, len(series), self.privacy.epsilon))
         (codes,) = drive(single(series), {0: self._codes(len(series), random)})
         return [column.restore(code) for code in codes]
 

@@ -1,5 +1,7 @@
 """An interior point that gives credit for near records (docs/proofs/interior.md)."""
 
+from __future__ import annotations  # or each draw would evaluate those of its inner functions
+
 import math
 from bisect import bisect_right
 from collections.abc import Callable

@@ -4,6 +4,8 @@ This is the recursion of `quantile`, on points in place of positions, so that ea
 shortest integers that will do, and can add the prefix method's candidates to those of the prior.
 """
 
+from __future__ import annotations  # or each draw would evaluate those of its inner functions
+
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple

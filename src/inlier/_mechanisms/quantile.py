@@ -1,9 +1,11 @@
 """One quantile by the exponential mechanism, and many by recursion (docs/proofs/core.md)."""
 
+from __future__ import annotations  # or each draw would evaluate those of its inner functions
+
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from inlier._accounting.events import BoundedRange, Composed, Dearest, Event, Pooled
@@ -54,7 +56,7 @@ class Aim:
         distances = {math.ceil(nats / rate) for nats in cut_nats if nats <= _WINDOW_NATS}
         self.cuts = sorted({0, *distances, *(-distance for distance in distances)})
 
-    @property
+    @cached_property
     def event(self) -> BoundedRange:
         """Lemma 1. Under a margin, one more record may move the target by a whole rank or not at all."""
         return BoundedRange(2 * self.rate * (1 if self.margin else max(self.q, 1 - self.q)))
@@ -153,9 +155,10 @@ class Node(NamedTuple):
     level: Fraction
     epsilon: Fraction
     aim: Aim
+    least_tail: Fraction  # the records between the level and the nearer end, for no margin to move it
     guided_aim: Aim  # with a narrower margin, for a prior that falls away from the data
-    left: "Node | None"
-    right: "Node | None"
+    left: Node | None
+    right: Node | None
 
     @property
     def event(self) -> Event:
@@ -186,12 +189,13 @@ def schedule(levels: Sequence[Fraction], epsilon: Fraction, replacing: bool = Fa
 @lru_cache(maxsize=64)
 def _schedule(levels: tuple[tuple[int, int], ...], epsilon: tuple[int, int], replacing: bool) -> Node:
     exact = [Fraction(*level) for level in levels]
-    return _subtree(exact, Fraction(0), Fraction(1), Fraction(*epsilon), replacing)
+    return _subtree(exact, Fraction(0), Fraction(1), Fraction(*epsilon), replacing, Fraction(0))
 
 
 def _subtree(
-    levels: list[Fraction], low: Fraction, high: Fraction, epsilon: Fraction, replacing: bool
+    levels: list[Fraction], low: Fraction, high: Fraction, epsilon: Fraction, replacing: bool, least: Fraction
 ) -> Node:
+    """With `least` records in all, no margin moves a draw above this one."""
     middle = len(levels) // 2
     # Of two middle levels, take the one nearer the middle of the records, since its rate is higher.
     # If they are as near, take the one with more records between it and the open end.
@@ -203,29 +207,24 @@ def _subtree(
     is_open = low == 0 if 2 * q < 1 else high == 1
     aim = aim_at(q, spent, _MARGIN_NATS * is_open, replacing)
     has_one_path = replacing and not (before and after)
+    if aim.margin > 1 and (near := min(level - low, high - level)):
+        least = max(least, aim.margin / near)
     return Node(
         level,
         spent,
         aim,
+        least * min(level, 1 - level),
         aim_at(q, spent, _GUIDED_MARGIN_NATS, replacing) if is_open and aim.margin else aim,
-        _subtree(before, low, level, epsilon - spent, has_one_path) if before else None,
-        _subtree(after, level, high, epsilon - spent, has_one_path) if after else None,
+        _subtree(before, low, level, epsilon - spent, has_one_path, least) if before else None,
+        _subtree(after, level, high, epsilon - spent, has_one_path, least) if after else None,
     )
 
 
 def least_tails(levels: Sequence[Fraction], epsilon: Fraction, replacing: bool = False) -> list[Fraction]:
-    """For each level, how many records must lie between it and the nearer end for no margin to move it."""
+    def of(node: Node | None) -> list[Fraction]:
+        return [] if node is None else [*of(node.left), node.least_tail, *of(node.right)]
 
-    def least_counts(node: Node | None, width: Fraction, inherited: Fraction) -> Iterator[Fraction]:
-        if node is not None:
-            q, margin = node.aim.q, node.aim.margin
-            near = min(q, 1 - q) * width
-            count = max(inherited, margin / near) if near and margin > 1 else inherited
-            yield from least_counts(node.left, q * width, count)
-            yield count * min(node.level, 1 - node.level)
-            yield from least_counts(node.right, (1 - q) * width, count)
-
-    return list(least_counts(schedule(levels, epsilon, replacing), Fraction(1), Fraction(0)))
+    return of(schedule(levels, epsilon, replacing))
 
 
 def likely_ranks(levels: Sequence[Fraction], count: int, epsilon: Fraction) -> list[range]:
@@ -267,7 +266,7 @@ class _Landmarks(NamedTuple):
             return aim, guide.beyond(start, end, root, parent)
         return node.aim, None
 
-    def either_side(self, level: Fraction, position: int) -> tuple["_Landmarks", "_Landmarks"]:
+    def either_side(self, level: Fraction, position: int) -> tuple[_Landmarks, _Landmarks]:
         if self.guide is None:
             return self, self
         value = self.guide.released(level, position)

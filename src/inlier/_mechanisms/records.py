@@ -1,11 +1,12 @@
 """A group's records as the sampler sees them: at each rank, a span of positions."""
 
 from bisect import bisect_left, bisect_right
+from operator import attrgetter
 from typing import NamedTuple
 
 from inlier._domains.domain import Domain
 from inlier._domains.value_type import Code
-from inlier._questions import Asking, Runs, Sorted, Ties, Window
+from inlier._questions import Asking, Runs, Ties, Window
 
 # Ranks in a window. A wider one, as when each record is many copies, is read at evenly spaced ranks.
 _WIDEST_WINDOW, _SPACED_RANKS = 8193, 2048
@@ -20,6 +21,18 @@ class Tie(NamedTuple):
     through: int
 
 
+class _Fetched(NamedTuple):
+    """The first rank of a window, and then its `Sorted`."""
+
+    start: int
+    codes: list[Code]
+    below: int
+    through: int
+
+
+_below, _through = attrgetter("below"), attrgetter("through")
+
+
 class Records:
     """Asks for windows of the sorted codes, and remembers them."""
 
@@ -28,7 +41,7 @@ class Records:
         self.count = count
         self._label = label
         # In order, and none within another, so that both their ends ascend.
-        self._windows: list[tuple[int, Sorted]] = []
+        self._windows: list[_Fetched] = []
         self._spaced: list[tuple[range, Ties]] = []
 
     def fetch(self, start: int, stop: int, step: int = 1) -> Asking[None]:
@@ -42,7 +55,7 @@ class Records:
             if not self._in_window(window.below, window.through):
                 first = bisect_left(self._windows, window.below, key=_below)
                 last = bisect_right(self._windows, window.through, key=_through)
-                self._windows[first:last] = [(start, window)]
+                self._windows[first:last] = [_Fetched(start, *window)]
 
     def fetch_around(self, rank: int, start: int, stop: int) -> Asking[None]:
         """Make `rank` known, and for each of start .. stop - 1 a rank that is near it."""
@@ -70,7 +83,7 @@ class Records:
 
     def _in_window(self, start: int, stop: int) -> bool:
         index = bisect_right(self._windows, start, key=_below) - 1
-        return index >= 0 and stop <= _through(self._windows[index])
+        return index >= 0 and stop <= self._windows[index].through
 
     def _spaced_tie(self, rank: int) -> tuple[Code, int, int] | None:
         for _, (codes, below, through) in self._spaced:
@@ -80,11 +93,12 @@ class Records:
 
     def tie(self, rank: int) -> Tie:
         """The tie that holds a fetched rank."""
-        if not self._in_window(rank, rank + 1):
+        index = bisect_right(self._windows, rank, key=_below) - 1
+        if index < 0 or rank >= self._windows[index].through:
             if (tie := self._spaced_tie(rank)) is None:
                 raise LookupError("the rank was not fetched")
             return Tie(*self.domain.span(tie[0]), *tie[1:])
-        start, (codes, below, through) = self._windows[bisect_right(self._windows, rank, key=_below) - 1]
+        start, codes, below, through = self._windows[index]
         code = codes[min(max(rank - start, 0), len(codes) - 1)]
         first, last = bisect_left(codes, code), bisect_right(codes, code)
         return Tie(
@@ -92,11 +106,3 @@ class Records:
             start + first if first else below,
             start + last if last < len(codes) else through,
         )
-
-
-def _below(window: tuple[int, Sorted]) -> int:
-    return window[1].below
-
-
-def _through(window: tuple[int, Sorted]) -> int:
-    return window[1].through

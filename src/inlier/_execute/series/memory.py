@@ -44,7 +44,7 @@ class CodeArray:
     def expect(self, ranges: Sequence[range]) -> None:
         """Get ready for windows within these ascending ranges of ranks. No answer depends on this."""
         codes, weights = self.part()
-        if self._ordered is None and weights is None and len(ranges) > 1 and _is_worth_selecting(codes):
+        if self._ordered is None and weights is None and ranges and _is_worth_selecting(codes):
             self._brackets = select_all(codes, ranges)
 
     def rank(self, code: Code) -> tuple[int, int]:
@@ -104,7 +104,7 @@ def _select(records: Part, start: int, stop: int, count: int) -> list[Ordered]:
         through_low += chunk.copies(at_most_low)
         through += chunk.copies(chunk.codes <= high)
         inner.append(chunk.take(np.flatnonzero((chunk.codes < high) > at_most_low)))
-    return [bracket(ends, joined(inner), below, through_low, through)]
+    return [bracket(ends, inner, below, through_low, through)]
 
 
 class ArraySnapshot:

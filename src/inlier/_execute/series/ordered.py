@@ -102,17 +102,19 @@ class Ordered(NamedTuple):
         return Ties(_listed(found), below.tolist(), through.tolist())
 
 
-def bracket(ends: Array, inner: Part, below: int, through_low: int, through: int) -> Ordered:
+def bracket(ends: Array, inner: list[Part], below: int, through_low: int, through: int) -> Ordered:
     """The records from one code to another. The ties at those two may be vast, so they come as ranks.
 
-    `inner`, which is sorted in place, has what lies strictly between.
+    `inner` has what lies strictly between. It is emptied, to free its memory.
     """
-    codes, edges = inner.ordered(in_place=True)
-    edges = np.arange(len(codes) + 1) if edges is None else edges
-    return Ordered(
-        np.concatenate([ends[:1], codes, ends[1:]] if len(codes) else [ends]),
-        np.concatenate([[below], edges + through_low, [through]]),
-    )
+    is_weighted = any(part.weights is not None and len(part.codes) for part in inner)
+    records = joined([Part(ends, np.zeros(2, np.uint8) if is_weighted else None), *inner])
+    inner.clear()
+    codes, edges = records.ordered(in_place=True)
+    edges = np.arange(-1, len(codes)) if edges is None else edges
+    edges += through_low
+    edges[0], edges[-1] = below, through
+    return Ordered(codes, edges)
 
 
 def entries_before(ordered: Array, codes: Sequence[Code], side: Side) -> Array:

@@ -161,7 +161,7 @@ class RunSeries:
             below += run.edge(at_low)
             through_low += run.edge(past_low)
             through += run.edge(past_high)
-        return bracket(ends, joined(inner), below, through_low, through)
+        return bracket(ends, inner, below, through_low, through)
 
 
 class RunSnapshot:
