@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, Context, Decimal, InvalidOperation
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 Number = float | int | str | Decimal | Fraction
 Neighbors = Literal["add-remove", "replace"]
@@ -47,6 +47,14 @@ def _exp_upper_bound(x: Fraction) -> Fraction:
     context = Context(prec=30, rounding=ROUND_CEILING)
     # exp rounds to nearest whatever the context says, so step up once.
     return Fraction(context.next_plus(context.exp(context.divide(x.numerator, x.denominator))))
+
+
+def log_above(x: Fraction) -> Fraction:
+    """At least ln x, and equal to it to 60 digits."""
+    context = Context(prec=60, rounding=ROUND_CEILING)
+    nearest = context.ln(context.divide(x.numerator, x.denominator))
+    # Only ln 1 is exact. Any other is rounded to nearest, as exp is.
+    return Fraction(nearest and context.next_plus(nearest))
 
 
 def exact(value: object, name: str) -> Fraction:
@@ -97,10 +105,20 @@ def checked_delta(value: object) -> Fraction:
     return delta
 
 
-def checked_privacy(epsilon: object, delta: object = 0, neighbors: Any = "add-remove") -> Privacy:
+def checked_neighbors(neighbors: object) -> Neighbors:
     if neighbors not in ("add-remove", "replace"):
         raise ValueError(f"neighbors must be 'add-remove' or 'replace', not {neighbors!r}")
-    privacy = Privacy(checked_epsilon(epsilon), checked_delta(delta), neighbors)
+    return "replace" if neighbors == "replace" else "add-remove"
+
+
+def checked_claim(epsilon: object, delta: object, neighbors: object) -> Privacy:
+    """With no warning about a large delta, for where nothing is released."""
+    relation = checked_neighbors(neighbors)
+    return Privacy(checked_epsilon(epsilon), checked_delta(delta), relation)
+
+
+def checked_privacy(epsilon: object, delta: object = 0, neighbors: object = "add-remove") -> Privacy:
+    privacy = checked_claim(epsilon, delta, neighbors)
     if privacy.delta > LARGE_DELTA:
         warnings.warn(
             f"delta = {delta} is large: keep it well below 1 / (number of people), such as 1e-8",

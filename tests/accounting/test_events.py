@@ -13,6 +13,7 @@ from inlier._accounting.events import (
     Pooled,
     Pure,
     Replaceable,
+    covers,
     spent,
     spent_replacing,
 )
@@ -60,3 +61,11 @@ def test_a_cheaper_replacement_counts_only_outside_groups_and_routes():
     assert spent(step, 2).epsilon == 2
     for enclosed in (PerGroup(step, 1, 1), Pooled(step, 1), Dearest([step])):
         assert spent_replacing(enclosed).epsilon == 2
+
+
+def test_an_event_covers_a_unit_only_if_every_step_does():
+    step = Pure(Fraction(1))
+    enough = [PerGroup(step, 6, 2), PerGroup(step, 12, 1), Pooled(step, 12)]
+    assert covers(Composed([*enough, Dearest(enough)]), 6, 2) and covers(step, 1, 1)
+    for short in step, Replaceable(step, step), PerGroup(step, 6, 1), PerGroup(step, 3, 4), Pooled(step, 6):
+        assert not covers(Composed([*enough, Dearest([*enough, short])]), 6, 2)

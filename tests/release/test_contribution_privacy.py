@@ -21,6 +21,7 @@ from inlier._query.binder import Binding
 from inlier._query.source import Selection
 from inlier._release.groups import EachGroup
 from inlier._release.job import Job, Request
+from inlier._release.statistic import Mechanism
 
 ONE, SLACK = Fraction(1), 1 + 1e-9
 MEDIAN = [ONE / 2]
@@ -36,7 +37,9 @@ class TinyMedian:
     fields = {}  # noqa: RUF012
 
     def calibrate(self, setting, allowance):
-        return EachGroup.within(allowance, setting, lambda each: TinyMedian(each.epsilon), names_share=ONE)
+        return Mechanism.within(
+            allowance, setting, lambda each: EachGroup(TinyMedian(each.epsilon)), names_share=ONE
+        )
 
     @property
     def event(self):

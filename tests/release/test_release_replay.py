@@ -213,15 +213,20 @@ def test_rates_that_ignore_the_caps_are_caught(monkeypatch):
     monkeypatch.setattr(Privacy, "for_group", lambda self, _: Privacy(self.epsilon, self.delta))
     with pytest.raises(RuntimeError, match="would spend epsilon 288"):
         largest_loss(STATISTICS["median"], WIDE_CAPS, by="site", keys=["a", "b"])
-    # Even if the mechanism's event hid it from the runner.
+    # And if the mechanism's event ignores them too.
     for name in ("PerGroup", "Pooled"):
         monkeypatch.setattr(f"inlier._mechanisms.cells.table.{name}", lambda event, *_: event)
+    with pytest.raises(RuntimeError, match="less than a unit may contribute"):
+        largest_loss(STATISTICS["median"], WIDE_CAPS, by="site", keys=["a", "b"])
+    # Even if the runner did not look.
+    monkeypatch.setattr("inlier._release.statistic.covers", lambda *_: True)
     assert largest_loss(STATISTICS["median"], WIDE_CAPS, by="site", keys=["a", "b"]) > 1.5
 
 
 def test_shares_that_ignore_the_caps_are_caught(monkeypatch):
     monkeypatch.setattr(Privacy, "for_group", lambda self, steps: Privacy(4 * self.epsilon / steps))
     monkeypatch.setattr("inlier._release.shares.Pooled", lambda event, *_: event)
+    monkeypatch.setattr("inlier._release.statistic.covers", lambda *_: True)
     assert largest_loss(COMPARISONS["shares"], WIDE_CAPS, by="site", keys=["a", "b"]) > 1.5
 
 

@@ -121,6 +121,18 @@ def spent_under(neighbors: Neighbors, event: Event) -> Spend:
     return spent(event) if neighbors == "add-remove" else spent_replacing(event)
 
 
+def covers(event: Event, records: int, groups: int) -> bool:
+    """Whether each step allows for a unit with `records` in any group, and `groups` times that in all."""
+    match event:
+        case Composed(events) | Dearest(events):
+            return all(covers(each, records, groups) for each in events)
+        case PerGroup():
+            return event.records >= records and event.records * event.groups >= records * groups
+        case Pooled():
+            return event.records >= records * groups
+    return records * groups == 1
+
+
 def summed(spends: Sequence[Spend]) -> Spend:
     return Spend(*(sum(column, _ZERO) for column in zip((_ZERO,) * 3, *spends, strict=True)))
 

@@ -7,9 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from inlier._accounting.events import Spend
-from inlier._parameters import log
+from inlier._parameters import log, log_above
 
-_LOGARITHMS = Context(prec=60)
 _ORDER_GROWTH = 50  # each order tried is a fiftieth above the last
 
 
@@ -46,12 +45,7 @@ def rho_within(epsilon: Fraction, delta: Fraction) -> Fraction:
     """A rho whose zCDP implies (epsilon, delta)-DP, by Canonne, Kamath and Steinke's conversion."""
     order = best_order(epsilon, delta)
     # At most ln(delta * order**order / (order - 1)**(order - 1)).
-    log_term = (
-        _log_below(delta.numerator)
-        - _log_above(delta.denominator)
-        + order * _log_below(order)
-        - (order - 1) * _log_above(order - 1)
-    )
+    log_term = -log_above(1 / (delta * order)) - (order - 1) * log_above(Fraction(order - 1, order))
     return rounded_down((epsilon + log_term / (order - 1)) / order, 6)
 
 
@@ -66,15 +60,6 @@ def best_order(epsilon: Fraction, delta: Fraction) -> int:
     while orders[-1] < 2 - 2 * log_delta / total:
         orders.append(orders[-1] + 1 + orders[-1] // _ORDER_GROWTH)
     return max(orders, key=rho)
-
-
-# Decimal's logarithm is correctly rounded, so the true one lies between its neighbours.
-def _log_below(number: int) -> Fraction:
-    return Fraction(_LOGARITHMS.next_minus(_LOGARITHMS.ln(number)) if number > 1 else 0)
-
-
-def _log_above(number: int) -> Fraction:
-    return Fraction(_LOGARITHMS.next_plus(_LOGARITHMS.ln(number)) if number > 1 else 0)
 
 
 def rounded_down(value: Fraction, digits: int) -> Fraction:

@@ -9,19 +9,13 @@ from typing import Any
 from inlier._accounting import Budget
 from inlier._accounting.events import Event
 from inlier._domains.space import Space, space_for
-from inlier._domains.value_type import Code, Kind
+from inlier._domains.value_type import Kind
 from inlier._execute.column import Column, column_for
 from inlier._execute.series.memory import single
-from inlier._mechanisms.methods import (
-    MEDIAN,
-    draws_event,
-    gains_by_replacing,
-    private_interior_point,
-    private_quantiles,
-)
+from inlier._mechanisms.methods import MEDIAN, draws_event, gains_by_replacing, private_draws
 from inlier._mechanisms.quantile import likely_ranks
 from inlier._parameters import Neighbors, Number, Privacy, checked_levels, checked_privacy, is_several
-from inlier._questions import Asking, drive
+from inlier._questions import drive
 from inlier._random import Randomness
 from inlier._release.spending import Spending
 
@@ -105,9 +99,8 @@ def interior_point_with(
 ) -> Any:
     """`interior_point` on given random bits, for simulations. It is no release."""
     column = column_for(x, kind)
-    return _Draws(space_for(column.value_type, lower, upper), None, privacy.add_remove()).run(column, random)[
-        0
-    ]
+    space = space_for(column.value_type, lower, upper)
+    return _Draws(space, None, privacy.add_remove()).run(column, random)[0]
 
 
 def _release(
@@ -142,12 +135,6 @@ class _Draws:
         series = column.read(self.space.lower, self.space.upper)
         if self.levels and len(self.levels) > 1:
             series.expect(likely_ranks(self.levels, len(series), self.privacy.epsilon))
-        (codes,) = drive(single(series), {0: self._codes(len(series), random)})
+        draws = private_draws(self.space, len(series), self.levels, self.privacy, random, self.replacing)
+        (codes,) = drive(single(series), {0: draws})
         return [column.restore(code) for code in codes]
-
-    def _codes(self, count: int, random: Randomness) -> Asking[list[Code]]:
-        if self.levels is None:
-            return [(yield from private_interior_point(self.space, count, self.privacy, random))]
-        return (
-            yield from private_quantiles(self.space, count, self.levels, self.privacy, random, self.replacing)
-        )

@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inlier._audit.features import (
     LOWEST_BIT,
@@ -19,9 +18,9 @@ from inlier._audit.features import (
     Feature,
     Observation,
 )
+from inlier._domains.arrays import Floats
 
 _EVEN_CUTS, _COMMON_VALUES, _MOST_FEATURES = 24, 8, 100
-Floats = NDArray[np.float64]
 
 
 class _Brief(reprlib.Repr):

@@ -17,9 +17,8 @@ from inlier._parameters import (
     Neighbors,
     Number,
     Privacy,
+    checked_claim,
     checked_count,
-    checked_delta,
-    checked_epsilon,
     checked_probability,
     exact,
 )
@@ -62,9 +61,7 @@ def audit(
         `violation`, `epsilon_lower_bound`, and the `pair` and `event` that show it. Print it for a report.
     """
     started = time.monotonic()
-    if neighbors not in ("add-remove", "replace"):
-        raise ValueError(f"neighbors must be 'add-remove' or 'replace', not {neighbors!r}")
-    claim = Privacy(checked_epsilon(epsilon), checked_delta(delta), neighbors)
+    claim = checked_claim(epsilon, delta, neighbors)
     false_alarm = float(1 - checked_probability(confidence, "confidence"))
     runs, limit = _checked_effort(runs, seconds)
     if seed is not None and (isinstance(seed, bool) or not isinstance(seed, numbers.Integral)):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from inlier._domains.value_type import Code
 
 Array = NDArray[Any]
+Floats = NDArray[np.float64]
 
 
 def object_array(codes: Sequence[Code]) -> Array:

@@ -10,9 +10,7 @@ import numpy as np
 from inlier._domains.numbers import NARROW_FLOATS, nearest_float, shortest_repr
 from inlier._domains.scalars import EXACT, canonical_decimal
 from inlier._domains.space import Space
-from inlier._domains.value_type import DECIMAL_MAX_EXPONENT, TEMPORAL_KINDS, Code, Kind
-
-MEASURABLE_KINDS: tuple[Kind, ...] = ("number", "integer", "decimal", *TEMPORAL_KINDS)
+from inlier._domains.value_type import DECIMAL_MAX_EXPONENT, MEASURABLE_KINDS, Code
 
 _ROUND_DISTANCES = (10, 15, 20, 30, 50, 70)
 RUNGS_PER_DECADE = len(_ROUND_DISTANCES)
@@ -79,3 +77,7 @@ class Ruler:
         first = int(EXACT.divide_int(start, step))
         codes = {self.code(EXACT.multiply(step, first + index)) for index in range(most + 2)}
         return sorted(code for code in codes if low < code < high)
+
+
+def ruler_for(space: Space) -> Ruler | None:
+    return Ruler(space) if space.value_type.kind in MEASURABLE_KINDS else None

@@ -28,7 +28,9 @@ TimeUnit = Literal["s", "ms", "us", "ns"]
 Code = Any
 
 DECLARABLE_KINDS: tuple[Kind, ...] = tuple(kind for kind in get_args(Kind) if kind != "category")
+NUMERIC_KINDS: tuple[Kind, ...] = ("number", "integer", "decimal")
 TEMPORAL_KINDS: tuple[Kind, ...] = ("date", "datetime", "time", "duration")
+MEASURABLE_KINDS = (*NUMERIC_KINDS, *TEMPORAL_KINDS)
 MAX_BYTES = 1 << 20
 MAX_INTEGER_DIGITS = 10_000
 DECIMAL_DIGITS = 50

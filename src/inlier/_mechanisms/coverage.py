@@ -10,9 +10,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from inlier._domains.arrays import Floats
 from inlier._mechanisms.tails import noise_bound, noise_bounds
 
-Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 
 _SIZE_RISK = 1 / 25  # the share of the risk that pays for the bound on a group's size

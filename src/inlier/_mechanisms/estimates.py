@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inlier._accounting.events import Composed, Event, Pure
-from inlier._domains.ruler import MEASURABLE_KINDS, Ruler
+from inlier._domains.ruler import Ruler, ruler_for
 from inlier._domains.scalars import EXACT
 from inlier._domains.space import Space
 from inlier._domains.value_type import Code
@@ -19,7 +19,7 @@ from inlier._mechanisms import intervals, methods, noise, status
 from inlier._mechanisms.coverage import Coverage
 from inlier._mechanisms.quantile import least_tails
 from inlier._mechanisms.tails import noise_bound
-from inlier._mechanisms.threshold import Threshold, private_threshold
+from inlier._mechanisms.threshold import Threshold, private_stump
 from inlier._parameters import Privacy
 from inlier._questions import Asking
 from inlier._random import Randomness
@@ -80,7 +80,7 @@ class Estimator:
         self._needed = [
             records_for(max(2 * enough, least), q) for least, q in zip(self.least_tails, self._q, strict=True)
         ]
-        self._ruler = Ruler(space) if space.value_type.kind in MEASURABLE_KINDS else None
+        self._ruler = ruler_for(space)
         self._proposer = None if coverage is None else self._proposer_for(coverage, 0)
 
     @property
@@ -92,12 +92,7 @@ class Estimator:
     def run(self, count: int, random: Randomness, size: float = 0) -> Asking[Cell]:
         """`size` is a count already released, which sets how far out to look for sampling error."""
         space, privacy, coverage = self._space, self.for_estimates, self._coverage
-        if self._levels is None:
-            codes = [(yield from methods.private_interior_point(space, count, privacy, random))]
-        else:
-            codes = yield from methods.private_quantiles(
-                space, count, self._levels, privacy, random, self._replacing
-            )
+        codes = yield from methods.private_draws(space, count, self._levels, privacy, random, self._replacing)
         if coverage is None or self._proposer is None:
             cuts = status.status_cuts(codes, self._q)
         else:
@@ -187,6 +182,6 @@ def judged_threshold(
 ) -> Asking[tuple[int, Threshold | None]]:
     """A noisy count, and a threshold if there is good evidence of records on both its sides."""
     rate = THRESHOLD_HISTOGRAM_SHARE * privacy.epsilon
-    found = yield from private_threshold(space, counts, Privacy(privacy.epsilon - rate), random)
+    _, found = yield from private_stump([space], counts, Privacy(privacy.epsilon - rate), random)
     histogram = yield from status.histogram([status.Cut(found.code, 0)], counts, rate, random)
     return histogram.records, found if histogram.surrounds(found.code) else None

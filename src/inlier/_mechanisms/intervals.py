@@ -13,7 +13,7 @@ from inlier._domains.ruler import Ruler
 from inlier._domains.scalars import EXACT
 from inlier._domains.space import Space
 from inlier._domains.value_type import Code
-from inlier._mechanisms.methods import Gap, private_draw
+from inlier._mechanisms.methods import Gap, draw_in_gap
 from inlier._mechanisms.quantile import Aim
 from inlier._mechanisms.status import WHOLE_TIE, Cut
 from inlier._parameters import Privacy
@@ -50,7 +50,7 @@ class EndProposer:
         aims = [self._first, *[self._inner] * (len(estimates) - 1), self._last]
         drawn = yield from together(
             [
-                private_draw(self._space, count, gap, aim, self._delta, random)
+                draw_in_gap(self._space, count, gap, aim, self._delta, random)
                 for gap, its_aims in zip(gaps, aims, strict=True)
                 for aim in its_aims
             ]

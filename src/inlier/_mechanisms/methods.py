@@ -5,9 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from inlier._accounting.events import Approximate, BoundedRange, Event, Replaceable
-from inlier._domains.ruler import MEASURABLE_KINDS
 from inlier._domains.space import Space
-from inlier._domains.value_type import Code, ValueType
+from inlier._domains.value_type import MEASURABLE_KINDS, Code, ValueType
 from inlier._mechanisms import interior, long_values, prefix, quantile
 from inlier._mechanisms.keys import Point, keys_for, shape_for
 from inlier._mechanisms.priors import guide_for
@@ -53,13 +52,30 @@ def gains_by_replacing(space: Space, privacy: Privacy) -> bool:
 def draws_event(
     space: Space, levels: Sequence[Fraction] | None, privacy: Privacy, replacing: bool = False
 ) -> Event:
-    """What `private_quantiles` spends or, with no levels, `private_interior_point`."""
+    """What `private_draws` spends."""
     if privacy.delta and uses_delta(space.value_type):
         return Approximate(privacy.epsilon, privacy.delta)
     if levels is None:
         return BoundedRange(privacy.epsilon)
     tree = quantile.schedule(levels, privacy.epsilon, replacing)
     return Replaceable(tree.event, tree.replaced) if replacing else tree.event
+
+
+def private_draws(
+    space: Space,
+    count: int,
+    levels: Sequence[Fraction] | None,
+    privacy: Privacy,
+    random: Randomness,
+    replacing: bool = False,
+) -> Asking[list[Code]]:
+    """`private_quantiles` or, with no levels, one interior point."""
+    if levels is not None:
+        return (yield from private_quantiles(space, count, levels, privacy, random, replacing))
+    if (credit := interior_credit(space, privacy)) is None:
+        return (yield from private_quantiles(space, count, MEDIAN, privacy, random))
+    position = yield from interior.draw(Records(space.domain, count), credit, privacy.epsilon, random)
+    return [space.domain.decode(position)]
 
 
 def private_quantiles(
@@ -90,14 +106,7 @@ def interior_credit(space: Space, privacy: Privacy) -> interior.Credit | None:
     return credit if credit.bits <= _MOST_CREDIT_BITS and credit.records <= _MOST_CREDITED else None
 
 
-def private_interior_point(space: Space, count: int, privacy: Privacy, random: Randomness) -> Asking[Code]:
-    if (credit := interior_credit(space, privacy)) is None:
-        return (yield from private_quantiles(space, count, MEDIAN, privacy, random))[0]
-    position = yield from interior.draw(Records(space.domain, count), credit, privacy.epsilon, random)
-    return space.domain.decode(position)
-
-
-def private_draw(
+def draw_in_gap(
     space: Space, count: int, gap: Gap, aim: quantile.Aim, delta: Fraction, random: Randomness
 ) -> Asking[Code]:
     """One draw on a gap's own records, at the aim's epsilon and this delta. It may give an end of the gap.

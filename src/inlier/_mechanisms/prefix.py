@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from inlier._mechanisms.keys import Keys, Point, Shape, shape_for
 from inlier._mechanisms.places import place_of
 from inlier._mechanisms.quantile import Aim
 from inlier._mechanisms.records import Tie
-from inlier._parameters import Privacy
+from inlier._parameters import Privacy, log_above
 from inlier._questions import Asking, Window
 
 # Keeps the one window that a draw reads within what any engine can return.
@@ -65,18 +64,12 @@ def _most_candidates(shape: Shape) -> int:
     return shape.radix * (shape.longest + shape.slot_symbols) + 1
 
 
-def _log_above(value: Fraction) -> Fraction:
-    context = Context(prec=30, rounding=ROUND_CEILING)
-    # ln rounds to nearest whatever the context says, so step up once.
-    return Fraction(context.next_plus(context.ln(context.divide(value.numerator, value.denominator))))
-
-
 @lru_cache(maxsize=256)
 def reach(shape: Shape, rate: Fraction, delta: Fraction) -> int | None:
     """K in the proof: the ranks read on each side of the target. None if the prior must do alone."""
     if not delta:
         return None
-    ranks = 2 + math.ceil(2 * _log_above(2 * _most_candidates(shape) / delta) / rate)
+    ranks = 2 + math.ceil(2 * log_above(2 * _most_candidates(shape) / delta) / rate)
     return ranks if ranks <= _WIDEST_REACH else None
 
 
@@ -91,7 +84,7 @@ def rank_error(value_type: ValueType, rate: Fraction, delta: Fraction, failure: 
     if (shape := shape_for(value_type)) is None or (ranks := reach(shape, rate, delta)) is None:
         return None
     rivals = (1 << shape.rarity_bits) + _most_candidates(shape) + 2
-    return Fraction(ranks, 2) + _log_above(rivals / failure) / rate
+    return Fraction(ranks, 2) + log_above(rivals / failure) / rate
 
 
 def records_needed(value_type: ValueType, privacy: Privacy, failure: Fraction) -> int | None:

@@ -10,9 +10,10 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from inlier._domains.ruler import MEASURABLE_KINDS, Ruler
+from inlier._domains.ruler import Ruler
 from inlier._domains.scalars import EXACT
 from inlier._domains.space import Space
+from inlier._domains.value_type import MEASURABLE_KINDS
 
 _ROUGH = Context(prec=6, Emax=EXACT.Emax, Emin=EXACT.Emin, traps=[])
 # Shells end this many scales away. Mass falls like (1 + d) ** -3 up to 64, and more slowly beyond.

@@ -7,17 +7,15 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inlier._accounting.events import Composed, Event, Pure
+from inlier._domains.arrays import Floats
 from inlier._domains.space import Space
 from inlier._mechanisms import methods, noise
 from inlier._mechanisms.margins import fitted_counts
 from inlier._parameters import Privacy
 from inlier._questions import Snapshot, drive
 from inlier._random import Randomness
-
-Floats = NDArray[np.float64]
 
 _CUTS_SHARE = Fraction(2, 5)
 _LEAST_BAND = 6  # in standard deviations of the noise on one cell's total

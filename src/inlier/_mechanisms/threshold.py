@@ -73,18 +73,13 @@ class Feature(NamedTuple):
         return cut_short(mechanism, self.longest, dict(enumerate(self.counts, self.first)))
 
 
-def private_threshold(
-    space: Space, counts: tuple[int, ...], privacy: Privacy, random: Randomness
-) -> Asking[Threshold]:
-    """`privacy` is for adding or removing one record. Its delta is not needed."""
-    _, found = yield from private_stump([space], counts, privacy, random)
-    return found
-
-
 def private_stump(
     spaces: Sequence[Space], counts: Sequence[int], privacy: Privacy, random: Randomness
 ) -> Asking[tuple[int, Threshold]]:
-    """One column's index and a threshold in it. A row adds at most one record to each column."""
+    """One column's index and a threshold in it. A row adds at most one record to each column.
+
+    `privacy` is for adding or removing one row. Its delta is not needed.
+    """
     features = [_feature(space, counts, 2 * index) for index, space in enumerate(spaces)]
     index, found = yield from draw(features, privacy.epsilon, random)
     # A long hint was cut, which may leave the code just below it.

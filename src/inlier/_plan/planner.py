@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Literal
 
-from inlier._domains.ruler import MEASURABLE_KINDS
+from inlier._domains.value_type import MEASURABLE_KINDS
 from inlier._mechanisms.methods import uses_delta
 from inlier._parameters import Privacy, fraction_text
 from inlier._plan import proved, search, typical

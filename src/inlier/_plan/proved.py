@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inlier._domains.ruler import MEASURABLE_KINDS
 from inlier._domains.space import Space
+from inlier._domains.value_type import MEASURABLE_KINDS
 from inlier._limits import packing_records
 from inlier._mechanisms import interior_bounds, methods, prefix, quantile, status
 from inlier._mechanisms.cells import medians, routes

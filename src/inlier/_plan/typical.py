@@ -127,9 +127,7 @@ def _is_good(goal: Goal, level: Fraction, below: int, through: int, count: int) 
 def _column(goal: Goal, snapshot: Snapshot, privacy: Privacy, coins: Randomness) -> list[list[Code]]:
     space, (count,) = goal.subject.space, snapshot.groups[0].counts
     replacing, privacy = methods.gains_by_replacing(space, privacy), privacy.add_remove()
-    if goal.q is None:
-        return [drive(snapshot, {0: methods.private_interior_point(space, count, privacy, coins)})]
-    return drive(snapshot, {0: methods.private_quantiles(space, count, goal.q, privacy, coins, replacing)})
+    return drive(snapshot, {0: methods.private_draws(space, count, goal.q, privacy, coins, replacing)})
 
 
 def _table(goal: Goal, snapshot: Snapshot, privacy: Privacy, coins: Randomness) -> list[list[Code]]:

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-from inlier._domains.value_type import ValueType
+from inlier._domains.value_type import MEASURABLE_KINDS, NUMERIC_KINDS, ValueType
 from inlier._result.document import OK, Document, Row, code_of, value_fields
 from inlier._result.publication import Accuracy
-from inlier._result.rounding import MEASURED_KINDS, NUMERIC_KINDS, magnitude
+from inlier._result.rounding import SECONDS_IN, magnitude
 
 _SIZES = (0, 1, 20, 50, 100, 300, 1000)  # where each band of sizes starts
 _LEVEL_FIELDS = ("q", "bound", "band")
-_SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 
 
 class _Trial(NamedTuple):
@@ -72,9 +71,9 @@ def _largest_gap(value_type: ValueType, truth: list[Row], rows: list[Row]) -> fl
 
 def _number(value: Any, value_type: ValueType) -> float | None:
     """A value on a line, with times in seconds. None for text."""
-    if value_type.kind not in MEASURED_KINDS:
+    if value_type.kind not in MEASURABLE_KINDS:
         return None
-    return float(magnitude(value, value_type)) * (_SECONDS_IN["days"] if value_type.kind == "date" else 1)
+    return float(magnitude(value, value_type)) * (SECONDS_IN["days"] if value_type.kind == "date" else 1)
 
 
 def _summary(band: int, cells: int, trials: list[_Trial], value_type: ValueType) -> Accuracy:
@@ -82,11 +81,9 @@ def _summary(band: int, cells: int, trials: list[_Trial], value_type: ValueType)
     relative = [trial.relative_error for trial in trials if trial.relative_error is not None]
     error, unit = median(errors) if errors else None, ""
     if error is not None and value_type.kind not in NUMERIC_KINDS:
-        fits = (
-            name for name, seconds in _SECONDS_IN.items() if error >= seconds or value_type.kind == "date"
-        )
+        fits = (name for name, seconds in SECONDS_IN.items() if error >= seconds or value_type.kind == "date")
         unit = next(fits, "seconds")
-        error /= _SECONDS_IN[unit]
+        error /= SECONDS_IN[unit]
     return Accuracy(
         least=_SIZES[band],
         most=_SIZES[band + 1] - 1 if band + 1 < len(_SIZES) else None,

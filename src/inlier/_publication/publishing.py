@@ -10,6 +10,7 @@ from typing import Any
 from inlier._accounting import Budget
 from inlier._accounting.account import paid_before
 from inlier._accounting.events import spent_under
+from inlier._domains.value_type import MEASURABLE_KINDS
 from inlier._errors import refusals_at
 from inlier._parameters import fraction_text
 from inlier._publication.spec import Spec
@@ -17,7 +18,6 @@ from inlier._release.release import Run
 from inlier._result import Release, labels
 from inlier._result.document import Document, value_fields
 from inlier._result.publication import BudgetPart, Guarantee, LedgerCharge, Publication, PublishedTable
-from inlier._result.rounding import MEASURED_KINDS
 
 
 def publish(path: str | os.PathLike[str], source: Any = None, *, again: bool = False) -> dict[str, Release]:
@@ -53,7 +53,7 @@ def _check_presentation(spec: Spec, run: Run) -> None:
     for table, terms in zip(spec.tables, run.terms, strict=True):
         with refusals_at(table.request.selection.place):
             document = labels.headed(terms | {"results": []}, spec.headings)
-            if table.round is not None and value_fields(document)["estimate"].kind not in MEASURED_KINDS:
+            if table.round is not None and value_fields(document)["estimate"].kind not in MEASURABLE_KINDS:
                 raise ValueError(
                     f"round is for numbers and times, and this column is {terms['kind']}: take it out"
                 )

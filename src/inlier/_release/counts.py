@@ -1,19 +1,19 @@
 """The number of privacy units in each group, as rows of a release (docs/proofs/comparisons.md, section 1)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from inlier._accounting.events import Event, PerGroup, Pure
 from inlier._mechanisms import noise
-from inlier._mechanisms.margins import Margins, fitted_counts
-from inlier._mechanisms.partitions import PartitionSelection
+from inlier._mechanisms.cells.routes import Counted
 from inlier._parameters import Privacy
 from inlier._questions import Snapshot
 from inlier._random import Randomness
-from inlier._release.groups import check_margins, partition_selection
+from inlier._release.groups import check_margins
+from inlier._release.record_counts import published_counts
 from inlier._release.statistic import Mechanism, Setting, ok
 from inlier._result.document import Row
 
@@ -30,39 +30,27 @@ class Count:
     def calibrate(self, setting: Setting, allowance: Privacy) -> Mechanism:
         if self.margins:
             check_margins(setting)
-        names = partition_selection(setting, allowance.epsilon, allowance.delta)
-        groups = setting.plan.bound.groups
-        return _CountRows(names, names.rate if names else allowance.epsilon / groups, groups, self.margins)
+        rows = partial(_CountRows, margins=self.margins)
+        return Mechanism.within(allowance, setting, rows, names_share=Fraction(1))
 
 
 @dataclass(frozen=True)
 class _CountRows:
-    names: PartitionSelection | None
-    rate: Fraction
-    groups_per_unit: int
+    """The counts that chose the groups are published, and leave no need of others."""
+
+    privacy: Privacy
     margins: bool
 
-    @property
-    def event(self) -> Event:
-        return PerGroup(Pure(self.rate), 1, self.groups_per_unit) if self.names is None else self.names.event
+    def event(self, copies: int, groups: int) -> Event:
+        return PerGroup(Pure(self.privacy.epsilon), copies, groups)
 
-    @property
-    def fields(self) -> dict[str, Any]:
-        return {} if self.names is None else {"group_threshold": self.names.threshold}
-
-    def run(self, snapshot: Snapshot, random: Randomness) -> list[Row]:
-        units = [group.units for group in snapshot.groups]
-        if self.names is None:
-            noisy = dict(enumerate(noise.noisy_counts(units, self.rate, random)))
-        else:
-            noisy = self.names.chosen(units, random)
-        keys = [snapshot.groups[index].key for index in noisy]
-        if not self.margins:
-            return [self._row(key, max(count, 0), 1) for key, count in zip(keys, noisy.values(), strict=True)]
-        margins = Margins(keys)
-        counts = margins.summed(np.array(fitted_counts(list(noisy.values())), object))
-        return list(map(self._row, margins.keys, counts.tolist(), margins.parts.tolist()))
-
-    def _row(self, key: tuple[str | None, ...], count: int, parts: int) -> Row:
-        count_noise = noise.standard_deviation(self.rate, parts)
-        return ok(count, group=key, estimate=count, count_noise=count_noise)
+    def run(
+        self, snapshot: Snapshot, groups: Sequence[int], units: Counted | None, random: Randomness
+    ) -> list[Row]:
+        chosen, rate = [snapshot.groups[index] for index in groups], self.privacy.epsilon
+        units = units or Counted(noise.noisy_counts([group.units for group in chosen], rate, random), rate)
+        counts = published_counts([group.key for group in chosen], units, margins=self.margins)
+        return [
+            ok(count, group=key, estimate=count, count_noise=count_noise)
+            for key, (count, count_noise) in counts.items()
+        ]

@@ -7,17 +7,15 @@ from typing import Any
 
 from inlier._accounting.events import Event
 from inlier._domains.scalars import EXACT, clamped, to_code, to_json_value
-from inlier._domains.value_type import ValueType
+from inlier._domains.value_type import NUMERIC_KINDS, ValueType
 from inlier._parameters import Privacy
-from inlier._questions import Key, Snapshot
-from inlier._random import Randomness
+from inlier._questions import Key
 from inlier._release.quantiles import Quantiles
-from inlier._release.statistic import Mechanism, Setting
+from inlier._release.statistic import Mechanism, Setting, TableMechanism
 from inlier._release.summaries import check_distances
-from inlier._result.document import OK, TOO_LITTLE_DATA, Row, code_of, gap_type
+from inlier._result.document import OK, RELATIVE_FIELDS, TOO_LITTLE_DATA, Row, code_of, gap_type
 
-_FIELDS = ("estimate", "low", "high", "relative", "relative_low", "relative_high")
-_NUMBERS = ("number", "integer", "decimal")
+_FIELDS = ("estimate", "low", "high", *RELATIVE_FIELDS)
 _RATIOS = Context(prec=30, Emax=EXACT.Emax, Emin=EXACT.Emin, traps=[])
 _INFINITY = Decimal("inf")
 
@@ -37,26 +35,22 @@ class Gap:
         if medians.confidence is not None:  # A gap's interval may miss if either median's does.
             medians = replace(medians, confidence=(1 + medians.confidence) / 2)
         mechanism = medians.calibrate(setting, allowance)
-        return _GapRows(mechanism, setting.space.value_type, selection.by, dict(selection.reference))
+        gaps = _GapRows(mechanism.table, setting.space.value_type, selection.by, dict(selection.reference))
+        return replace(mechanism, table=gaps)
 
 
 @dataclass(frozen=True)
 class _GapRows:
-    medians: Mechanism
+    medians: TableMechanism
     value_type: ValueType
     by: tuple[str, ...]
     reference: dict[str, str]
 
-    @property
-    def event(self) -> Event:
-        return self.medians.event
+    def event(self, copies: int, groups: int) -> Event:
+        return self.medians.event(copies, groups)
 
-    @property
-    def fields(self) -> dict[str, Any]:
-        return self.medians.fields | {"reference": self.reference}
-
-    def run(self, snapshot: Snapshot, random: Randomness) -> list[Row]:
-        medians = {row["group"]: row for row in self.medians.run(snapshot, random)}
+    def run(self, *given: Any) -> list[Row]:
+        medians = {row["group"]: row for row in self.medians.run(*given)}
         return [
             self._row(median, medians.get(reference))
             for key, median in medians.items()
@@ -86,7 +80,7 @@ class _GapRows:
         pairs = [(base, own), (base_low, own_high), (base_high, own_low)]
         gaps = [self._value(EXACT.subtract(*pair)) for pair in pairs]
         # A ratio of dates would depend on where the calendar starts.
-        if not base or self.value_type.kind not in (*_NUMBERS, "duration"):
+        if not base or self.value_type.kind not in (*NUMERIC_KINDS, "duration"):
             return [*gaps, None, None, None]
         if base_low <= 0 <= base_high:
             return [*gaps, _finite(_relative(own, base)), None, None]
@@ -98,7 +92,7 @@ class _GapRows:
         """The estimate and its ends. One that was not certified is infinite."""
 
         def number(value: Any) -> Decimal:
-            exact = value if self.value_type.kind in _NUMBERS else code_of(value, self.value_type)
+            exact = value if self.value_type.kind in NUMERIC_KINDS else code_of(value, self.value_type)
             return Decimal(str(exact))
 
         absent = {"estimate": _INFINITY, "low": _INFINITY.copy_negate(), "high": _INFINITY}

@@ -1,16 +1,11 @@
-"""Partition selection, then one mechanism on each group by itself (docs/proofs/releases.md, section 6)."""
+"""One mechanism on each group by itself (docs/proofs/releases.md, section 6)."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any, Protocol, Self
+from typing import Protocol
 
-from inlier import _progress
-from inlier._accounting.events import Composed, Event, PerGroup
+from inlier._accounting.events import Event, PerGroup
 from inlier._mechanisms.each import on_each
-from inlier._mechanisms.partitions import PartitionSelection
-from inlier._parameters import Privacy
-from inlier._query.plan import ContributionBound
 from inlier._questions import Asking, Snapshot
 from inlier._random import Randomness
 from inlier._release.statistic import Setting
@@ -28,36 +23,6 @@ class GroupMechanism(Protocol):
         """Given a group's true counts, one for each label, its private rows. All counts are in copies."""
 
 
-def partition_selection(setting: Setting, epsilon: Fraction, delta: Fraction) -> PartitionSelection | None:
-    """None if the groups are public, and cost nothing."""
-    if setting.names_are_public:
-        return None
-    if not delta:
-        raise ValueError("epsilon is too large to name groups under replace: lower it, or declare keys")
-    return PartitionSelection.within(epsilon, delta, setting.plan.bound.groups)
-
-
-def after_names(
-    allowance: Privacy, setting: Setting, share: Fraction, *, takes_delta: bool
-) -> tuple[PartitionSelection | None, Privacy]:
-    """Any partition selection, and what it leaves for the values. `takes_delta` is whether they use one."""
-    delta = allowance.delta / 2 if takes_delta else allowance.delta
-    if names := partition_selection(setting, allowance.epsilon * share, delta):
-        allowance = Privacy(allowance.epsilon - names.epsilon, allowance.delta - delta)
-    return names, allowance if takes_delta else Privacy(allowance.epsilon)
-
-
-def chosen_groups(
-    names: PartitionSelection | None, snapshot: Snapshot, random: Randomness
-) -> tuple[list[int], list[int]]:
-    """The indexes of the groups to name and, if they were chosen privately, their noisy counts of units."""
-    if names is None:
-        return list(range(len(snapshot.groups))), []
-    _progress.report("Choosing groups")
-    chosen = names.chosen([group.units for group in snapshot.groups], random)
-    return list(chosen), list(chosen.values())
-
-
 def check_margins(setting: Setting) -> None:
     if not setting.plan.by:
         raise ValueError("margins are totals over groups: give by (--by), or leave margins out")
@@ -67,38 +32,16 @@ def check_margins(setting: Setting) -> None:
 
 @dataclass(frozen=True)
 class EachGroup:
-    names: PartitionSelection | None
     each: GroupMechanism
-    bound: ContributionBound
 
-    @classmethod
-    def within(
-        cls,
-        allowance: Privacy,
-        setting: Setting,
-        calibrate: Callable[[Privacy], GroupMechanism],
-        *,
-        names_share: Fraction,
-        takes_delta: bool = False,
-    ) -> Self:
-        """`calibrate` is given what is left for one copy of a record, once any names are paid for."""
-        names, left = after_names(allowance, setting, names_share, takes_delta=takes_delta)
-        return cls(names, calibrate(left.for_group(setting.plan.bound.in_all)), setting.plan.bound)
+    def event(self, copies: int, groups: int) -> Event:
+        return PerGroup(self.each.event, copies, groups)
 
-    @property
-    def event(self) -> Event:
-        estimates = PerGroup(self.each.event, self.bound.in_group, self.bound.groups)
-        return estimates if self.names is None else Composed([self.names.event, estimates])
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        return {} if self.names is None else {"group_threshold": self.names.threshold}
-
-    def run(self, snapshot: Snapshot, random: Randomness) -> list[Row]:
-        groups, (chosen, _) = snapshot.groups, chosen_groups(self.names, snapshot, random)
-        found = on_each(snapshot, chosen, lambda index: self.each.rows(groups[index].counts, random))
+    def run(self, snapshot: Snapshot, groups: Sequence[int], _: object, random: Randomness) -> list[Row]:
+        every = snapshot.groups
+        found = on_each(snapshot, groups, lambda index: self.each.rows(every[index].counts, random))
         return [
-            {"group": groups[index].key, **row}
-            for index, rows in zip(chosen, found, strict=True)
+            {"group": every[index].key, **row}
+            for index, rows in zip(groups, found, strict=True)
             for row in rows
         ]

@@ -103,7 +103,8 @@ class CalibratedJob:
             rows = recounted(rows, plan, self.for_counts, connection, random)
         bound = {"rows_per_unit": plan.bound.rows, "groups_per_unit": plan.bound.groups}
         chosen = {each.option: bound.get(each.option, plan.bound.weight) for each in self.choices}
-        return ({"chosen": chosen, **mechanism.fields} if chosen else {}) | self._results(rows)
+        settled = {"chosen": chosen, "group_threshold": mechanism.group_threshold} if chosen else {}
+        return settled | self._results(rows)
 
     def _settled(self, connection: Connection, random: Randomness) -> tuple[RecordPlan, Mechanism]:
         setting, statistic = self.job.setting, self.job.request.statistic

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
-from inlier._accounting.events import Composed, Event
+from inlier._accounting.events import Event
 from inlier._domains.scalars import to_json_value
 from inlier._domains.value_type import ValueType
 from inlier._mechanisms.cells.routes import Counted, Goal
@@ -17,12 +17,11 @@ from inlier._mechanisms.each import collector_paused
 from inlier._mechanisms.estimates import Cell, Estimator
 from inlier._mechanisms.margins import Margins, Total
 from inlier._mechanisms.methods import gains_by_replacing, uses_delta
-from inlier._mechanisms.partitions import PartitionSelection
 from inlier._parameters import Privacy, log
 from inlier._questions import Asking, Snapshot
 from inlier._random import Randomness
 from inlier._release.advice import Adviser
-from inlier._release.groups import EachGroup, after_names, check_margins, chosen_groups
+from inlier._release.groups import EachGroup, check_margins
 from inlier._release.statistic import Mechanism, Setting, ok, too_little_data
 from inlier._result.document import Row
 
@@ -47,12 +46,11 @@ class InteriorPoint:
         space = setting.space
         takes_delta = uses_delta(space.value_type)
 
-        def each(privacy: Privacy) -> _InteriorRows:
-            return _InteriorRows(
-                Estimator(space, None, privacy), space.value_type, Adviser(setting, takes_delta)
-            )
+        def each(privacy: Privacy) -> EachGroup:
+            estimator = Estimator(space, None, privacy)
+            return EachGroup(_InteriorRows(estimator, space.value_type, Adviser(setting, takes_delta)))
 
-        return EachGroup.within(allowance, setting, each, names_share=_NAMES_SHARE, takes_delta=takes_delta)
+        return Mechanism.within(allowance, setting, each, names_share=_NAMES_SHARE, takes_delta=takes_delta)
 
 
 @dataclass(frozen=True)
@@ -110,16 +108,18 @@ class Quantiles:
         is_counted = (
             not setting.names_are_public and goal.is_plain_median and bound.rows == 1 and plan.weight is None
         )
-        names, left = after_names(
-            allowance,
-            setting,
-            _COUNTED_NAMES_SHARE if is_counted else _NAMES_SHARE,
-            takes_delta=uses_delta(space.value_type),
-        )
         # Under zCDP, which needs a delta, a step on the pool costs the square of a unit's number of groups.
         pool_scale = Fraction(bool(plan.by), math.isqrt(bound.groups) if setting.asked.delta else 1)
-        table = TableQuantiles.within(left.for_group(bound.in_all), goal, pool_scale, is_counted=is_counted)
-        return _QuantileTable(self, setting, names, table, is_counted)
+
+        def rows(privacy: Privacy) -> _QuantileRows:
+            table = TableQuantiles.within(privacy, goal, pool_scale, is_counted=is_counted)
+            return _QuantileRows(self, setting, table, is_counted)
+
+        share, takes_delta = (
+            _COUNTED_NAMES_SHARE if is_counted else _NAMES_SHARE,
+            uses_delta(space.value_type),
+        )
+        return Mechanism.within(allowance, setting, rows, names_share=share, takes_delta=takes_delta)
 
     def _check(self, setting: Setting) -> None:
         plan = setting.plan
@@ -138,28 +138,21 @@ class Quantiles:
 
 
 @dataclass(frozen=True)
-class _QuantileTable:
+class _QuantileRows:
     statistic: Quantiles
     setting: Setting
-    names: PartitionSelection | None
     table: TableQuantiles
     is_counted: bool
 
-    @property
-    def event(self) -> Event:
-        bound = self.setting.plan.bound
-        estimates = self.table.event(bound.in_group, bound.groups)
-        return estimates if self.names is None else Composed([self.names.event, estimates])
+    def event(self, copies: int, groups: int) -> Event:
+        return self.table.event(copies, groups)
 
-    @property
-    def fields(self) -> dict[str, Any]:
-        return {} if self.names is None else {"group_threshold": self.names.threshold}
-
-    def run(self, snapshot: Snapshot, random: Randomness) -> list[Row]:
-        groups, units = chosen_groups(self.names, snapshot, random)
+    def run(
+        self, snapshot: Snapshot, groups: Sequence[int], units: Counted | None, random: Randomness
+    ) -> list[Row]:
         counted, scale = None, self.setting.plan.bound.scale
-        if self.names is not None and self.is_counted:
-            counted = Counted([count * scale for count in units], self.names.rate / scale)
+        if units is not None and self.is_counted:
+            counted = Counted([count * scale for count in units.counts], units.rate / scale)
         keys = [snapshot.groups[index].key for index in groups]
         with collector_paused():
             cells = self.table.run(snapshot, groups, counted, random)

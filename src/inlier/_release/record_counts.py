@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from inlier._mechanisms import noise
-from inlier._mechanisms.margins import Margins, fitted_counts
+from inlier._mechanisms.cells.routes import Counted
+from inlier._mechanisms.margins import Margins, Total, fitted_counts
 from inlier._query.plan import ContributionBound, RecordPlan
 from inlier._query.source import Connection
 from inlier._questions import Key
@@ -23,7 +24,7 @@ def in_records(rows: list[Row], scale: int) -> list[Row]:
     rows = [
         row | {"count_noise": row["count_noise"] / scale} if "count_noise" in row else row for row in rows
     ]
-    totals = _with_totals(counts, rows)
+    totals = _with_totals(counts, _has_margins(rows))
     return [row | {"count": totals[row["group"]][0]} for row in rows]
 
 
@@ -37,18 +38,26 @@ def recounted(
     keys = list(dict.fromkeys(row["group"] for row in rows if None not in row["group"]))
     rate = epsilon / bound.in_all
     noisy = noise.noisy_counts([sizes.get(key, 0) for key in keys], rate, random)
-    counts = fitted_counts(noisy) if _has_margins(rows) else [max(count, 0) for count in noisy]
-    totals = _with_totals(dict(zip(keys, counts, strict=True)), rows)
+    counts = published_counts(keys, Counted(noisy, rate), margins=_has_margins(rows))
     return [
-        row | {"count": count, "count_noise": noise.standard_deviation(rate, parts)}
+        row | {"count": count, "count_noise": count_noise}
         for row in rows
-        for count, parts in [totals[row["group"]]]
+        for count, count_noise in [counts[row["group"]]]
     ]
 
 
-def _with_totals(counts: Mapping[Key, int], rows: Sequence[Row]) -> Mapping[object, tuple[int, int]]:
-    """For each group and each margin among the rows, its count and how many groups that is the sum of."""
-    if not _has_margins(rows):
+def published_counts(keys: Sequence[Key], noisy: Counted, *, margins: bool) -> dict[Total, tuple[int, float]]:
+    """For each group, and with `margins` each total, a count of at least 0 and the size of its noise."""
+    counts = fitted_counts(noisy.counts) if margins else [max(count, 0) for count in noisy.counts]
+    return {
+        key: (count, noise.standard_deviation(noisy.rate, parts))
+        for key, (count, parts) in _with_totals(dict(zip(keys, counts, strict=True)), margins).items()
+    }
+
+
+def _with_totals(counts: Mapping[Key, int], has_margins: bool) -> Mapping[Total, tuple[int, int]]:
+    """For each group and any totals, its count and how many groups that is the sum of."""
+    if not has_margins:
         return {key: (count, 1) for key, count in counts.items()}
     margins = Margins(list(counts))
     sums = margins.summed(np.array(list(counts.values()), object)).tolist()

@@ -1,18 +1,17 @@
 """Each group's share of each band, as rows of a release."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from inlier._accounting.events import Composed, Event, Pooled
+from inlier._accounting.events import Event, Pooled
 from inlier._mechanisms.methods import uses_delta
-from inlier._mechanisms.partitions import PartitionSelection
 from inlier._mechanisms.shares import BandShares
 from inlier._parameters import Privacy
 from inlier._questions import Snapshot
 from inlier._random import Randomness
 from inlier._release.advice import Adviser
-from inlier._release.groups import after_names, chosen_groups
 from inlier._release.statistic import Mechanism, Setting, ok, too_little_data
 from inlier._result.document import Row
 
@@ -37,37 +36,30 @@ class Shares:
         if not setting.plan.by:
             raise ValueError("shares compares groups: give by (--by)")
         takes_delta = uses_delta(setting.space.value_type)
-        names, left = after_names(allowance, setting, _NAMES_SHARE, takes_delta=takes_delta)
-        for_a_copy = left.for_group(setting.plan.bound.in_all)
-        return _SharesRows(names, BandShares(setting.space, self.bands, for_a_copy), setting)
+
+        def rows(privacy: Privacy) -> _SharesRows:
+            return _SharesRows(BandShares(setting.space, self.bands, privacy), Adviser(setting, takes_delta))
+
+        return Mechanism.within(allowance, setting, rows, names_share=_NAMES_SHARE, takes_delta=takes_delta)
 
 
 @dataclass(frozen=True)
 class _SharesRows:
-    names: PartitionSelection | None
     shares: BandShares
-    setting: Setting
+    advise: Adviser
 
-    @property
-    def event(self) -> Event:
-        shares = Pooled(self.shares.event, self.setting.plan.bound.in_all)
-        return shares if self.names is None else Composed([self.names.event, shares])
+    def event(self, copies: int, groups: int) -> Event:
+        return Pooled(self.shares.event, copies * groups)
 
-    @property
-    def fields(self) -> dict[str, Any]:
-        return {} if self.names is None else {"group_threshold": self.names.threshold}
-
-    def run(self, snapshot: Snapshot, random: Randomness) -> list[Row]:
-        groups, (chosen, _) = snapshot.groups, chosen_groups(self.names, snapshot, random)
-        if not chosen:
+    def run(self, snapshot: Snapshot, groups: Sequence[int], _: object, random: Randomness) -> list[Row]:
+        if not groups:
             return []
-        counts, count_noise, bands = self.shares.run(snapshot, chosen, random)
-        advise = Adviser(self.setting, uses_delta(self.setting.space.value_type))
-        advice = advise(sum(counts), self.shares.records_needed(len(chosen)))
+        counts, count_noise, bands = self.shares.run(snapshot, groups, random)
+        advice = self.advise(sum(counts), self.shares.records_needed(len(groups)))
         rows = []
-        for place, (index, count) in enumerate(zip(chosen, counts, strict=True)):
+        for place, (index, count) in enumerate(zip(groups, counts, strict=True)):
             for band, shares in enumerate(bands, 1):
-                fields = {"group": groups[index].key, "band": band}
+                fields = {"group": snapshot.groups[index].key, "band": band}
                 rows.append(
                     too_little_data(count, advice, **fields, estimate=None, count_noise=count_noise)
                     if shares is None

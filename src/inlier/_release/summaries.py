@@ -7,10 +7,10 @@ from fractions import Fraction
 from typing import Any
 
 from inlier._accounting.events import Event, Pure
-from inlier._domains.ruler import MEASURABLE_KINDS, Ruler
+from inlier._domains.ruler import Ruler
 from inlier._domains.scalars import EXACT, canonical_decimal, to_json_value
 from inlier._domains.space import Space
-from inlier._domains.value_type import ValueType
+from inlier._domains.value_type import MEASURABLE_KINDS, ValueType
 from inlier._mechanisms import bounds as bounding
 from inlier._mechanisms import cdf as distribution
 from inlier._mechanisms import estimates, noise
@@ -55,10 +55,10 @@ class Summary:
     def calibrate(self, setting: Setting, allowance: Privacy) -> Mechanism:
         if self.needs_distances:
             check_distances(self.name, setting)
-        return EachGroup.within(
+        return Mechanism.within(
             allowance,
             setting,
-            lambda privacy: self.each(setting, privacy.epsilon),
+            lambda privacy: EachGroup(self.each(setting, privacy.epsilon)),
             names_share=self.names_share,
         )
 

@@ -31,15 +31,15 @@ def terms(calibrated: CalibratedJob, schema: Schema, bill: Bill) -> Document:
         "type": type_fields(value_type),
         "schema": "detected" if schema.detected else "declared",
         "by": list(selection.by),
-        "group_threshold": None,
+        # It depends on the bound, so it waits for any that is chosen.
+        "group_threshold": calibrated.mechanism.group_threshold if calibrated.reserved is None else None,
         "where": merged_where(selection.where),
         **{name: given for name, given in optional.items() if given},
         "lower": None if request.lower is None else to_json_value(space.lower, value_type),
         "upper": None if request.upper is None else to_json_value(space.upper, value_type),
         **({"max_weight": selection.max_weight} if has_weights else {}),
         **request.statistic.fields,
-        **calibrated.mechanism.fields,
-        **({} if calibrated.reserved is None else {"group_threshold": None}),  # until the bound is chosen
+        **({"reference": dict(selection.reference)} if selection.reference else {}),
         **({} if selection.label is None else labelling),
         "privacy": {
             "epsilon": fraction_text(bill.epsilon),

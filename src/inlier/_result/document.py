@@ -6,7 +6,7 @@ import math
 from typing import Any, get_args
 
 from inlier._domains.scalars import to_code, zone_of
-from inlier._domains.value_type import Code, Kind, TimeUnit, ValueType
+from inlier._domains.value_type import NUMERIC_KINDS, Code, Kind, TimeUnit, ValueType
 from inlier._parameters import checked_delta, checked_epsilon
 
 FORMAT = 2  # the newest that can be read
@@ -259,7 +259,7 @@ def value_fields(document: Document) -> dict[str, ValueType]:
 
 def gap_type(column: ValueType) -> ValueType:
     """That of one value less another, which may not fit the column's own. Dates differ by whole days."""
-    if column.kind in ("number", "integer", "decimal"):
+    if column.kind in NUMERIC_KINDS:
         return ValueType(column.kind)
     return ValueType("integer") if column.kind == "date" else ValueType("duration", unit=column.unit)
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from inlier._domains.scalars import from_code, zone_of
-from inlier._domains.value_type import Code, ValueType
+from inlier._domains.value_type import DIGITS_IN_128_BITS, Code, ValueType
 from inlier._errors import optional_import
 from inlier._result.document import Document, code_of, group_columns, shown, value_fields
 
@@ -16,7 +16,6 @@ _PLAIN_FIELDS = {
     **dict.fromkeys(("band", "count"), ValueType("integer", 64)),
     **dict.fromkeys(("bound", "direction", "status", "advice"), _TEXT),
 }
-_POLARS_DIGITS = 38
 
 
 class Column(NamedTuple):
@@ -91,11 +90,11 @@ def _polars_decimal(value_type: ValueType, values: list[Any]) -> Any:
     import polars as pl
 
     precision, scale = value_type.precision, value_type.scale or 0
-    if precision is not None and 0 <= scale <= precision <= _POLARS_DIGITS:
+    if precision is not None and 0 <= scale <= precision <= DIGITS_IN_128_BITS:
         return pl.Decimal(precision, scale)
     scale = max([0, *(-value.as_tuple().exponent for value in values)])
     whole_digits = max([0, *(value.adjusted() + 1 for value in values)])
-    return pl.Decimal(_POLARS_DIGITS, scale) if whole_digits + scale <= _POLARS_DIGITS else pl.Object
+    return pl.Decimal(DIGITS_IN_128_BITS, scale) if whole_digits + scale <= DIGITS_IN_128_BITS else pl.Object
 
 
 def to_pandas(document: Document) -> Any:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from inlier._domains.value_type import ValueType
+from inlier._domains.value_type import MEASURABLE_KINDS, ValueType
 from inlier._result import labels
 from inlier._result.document import OK, Document, Row, group_columns, shown, value_fields
-from inlier._result.rounding import DOWN, MEASURED_KINDS, NEAREST, UP, Cell, Mark, Rounding
+from inlier._result.rounding import DOWN, NEAREST, UP, Cell, Mark, Rounding
 from inlier._text import printable
 
 # Rounding could move a bound, a threshold or an interior point past a record.
@@ -79,7 +79,7 @@ class _Field(NamedTuple):
         return Entry(*self.rounding.cells(_mark(row, self.name, self.ends), direction))
 
     def column(self, heading: str, rows: Sequence[Row | None]) -> Column:
-        is_text = self.rounding.value_type.kind not in MEASURED_KINDS
+        is_text = self.rounding.value_type.kind not in MEASURABLE_KINDS
         return Column(heading, list(map(self.entry, rows)), self.ends is not None, is_text)
 
 

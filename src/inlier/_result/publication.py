@@ -87,20 +87,14 @@ class Publication(_Model):
         return f'{json.dumps(fields, indent=2)[:-2]},\n  "tables": [\n{listed}\n  ]\n}}\n'
 
 
-def is_publication(text: str | bytes) -> bool:
-    """Whether this JSON is a publication's, and not a single release's."""
+def loads(text: str | bytes) -> Publication:
+    """Read what `dumps` wrote. Text that is damaged, or of a newer format, is a ValueError."""
     try:
         fields = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError):
-        return False
-    return isinstance(fields, dict) and "tables" in fields
-
-
-def loads(text: str | bytes) -> Publication:
-    """Read what `dumps` wrote. Text that is damaged, or of a newer format, is a ValueError."""
-    if not is_publication(text):
+        fields = None
+    if not isinstance(fields, dict) or "tables" not in fields:
         raise ValueError("this is not a publication: give the releases.json that inlier publish wrote")
-    fields = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     if isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
         raise ValueError(
             f"this publication has format {fields['format']}, which is newer than {FORMAT}: upgrade inlier"

@@ -6,10 +6,11 @@ from decimal import Decimal
 from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
+from inlier._domains.value_type import MEASURABLE_KINDS
 from inlier._result import contributions, wording
 from inlier._result.document import OK, Document, Row, group_columns, value_fields
 from inlier._result.layout import Layout, by_group, has_intervals
-from inlier._result.rounding import CLOCK_KINDS, MEASURED_KINDS, Cell, magnitude
+from inlier._result.rounding import CLOCK_KINDS, Cell, magnitude
 from inlier._text import printable
 
 if TYPE_CHECKING:
@@ -161,7 +162,7 @@ def _widths(document: Document) -> str | None:
         )
     value_type = value_fields(document)["estimate"]
     ends = [(row.get("low"), row.get("high")) for row in document["results"] if row["status"] == OK]
-    if not ends or value_type.kind not in MEASURED_KINDS:
+    if not ends or value_type.kind not in MEASURABLE_KINDS:
         return None
     widths = [
         math.inf

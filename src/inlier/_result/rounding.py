@@ -9,13 +9,12 @@ from statistics import median_low
 from typing import Any, NamedTuple, Self
 
 from inlier._domains.scalars import EXACT, clamped, from_code, to_json_value
-from inlier._domains.value_type import TICKS_PER_SECOND, ValueType
+from inlier._domains.value_type import MEASURABLE_KINDS, NUMERIC_KINDS, TICKS_PER_SECOND, ValueType
 from inlier._result.document import code_of
 from inlier._text import printable
 
-NUMERIC_KINDS = ("number", "integer", "decimal")
 CLOCK_KINDS = ("datetime", "duration", "time")
-MEASURED_KINDS = (*NUMERIC_KINDS, "date", *CLOCK_KINDS)
+SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 DOWN, NEAREST, UP = -1, 0, 1
 
 _ONE, _MINUTE, _HOUR = Decimal(1), Decimal(60), Decimal(3600)
@@ -73,7 +72,7 @@ class Rounding:
         is_share: bool = False,
     ) -> Self:
         """By `step` if there is one, or else to the digits that mean something."""
-        if value_type.kind not in MEASURED_KINDS:
+        if value_type.kind not in MEASURABLE_KINDS:
             return cls(value_type)
         found = [Mark(*(_finite(each, value_type) for each in mark)) for mark in marks]
         found = [mark for mark in found if mark.value is not None]
@@ -88,7 +87,7 @@ class Rounding:
 
     def cells(self, mark: Mark, direction: int = NEAREST) -> list[Cell | None]:
         """The low end, the value and the high end. Ends move outwards, so an interval keeps its coverage."""
-        if self.value_type.kind not in MEASURED_KINDS:
+        if self.value_type.kind not in MEASURABLE_KINDS:
             return [None if each is None else Cell(printable(str(each))) for each in mark]
         sizes = [None if each is None else magnitude(each, self.value_type) for each in mark]
         step = self.step

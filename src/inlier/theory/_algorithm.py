@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, Literal, get_args
 
-from inlier._parameters import Neighbors, Number, checked_count, exact
+from inlier._parameters import Neighbors, Number, checked_count, checked_neighbors, exact
 
 Task = Literal["interior point", "threshold release", "distribution learning", "threshold learning", "other"]
 
@@ -44,8 +44,7 @@ class Algorithm:
             raise TypeError(f"function must be a function of the records, not {type(function).__name__}")
         if task not in get_args(Task):
             raise ValueError(f"task must be one of {', '.join(map(repr, get_args(Task)))}, not {task!r}")
-        if neighbors not in get_args(Neighbors):
-            raise ValueError(f"neighbors must be 'add-remove' or 'replace', not {neighbors!r}")
+        self.neighbors = checked_neighbors(neighbors)
         self._function = function
         self.task = task
         self.domain_size = None if domain_size is None else checked_count(domain_size, "domain_size")
@@ -57,7 +56,6 @@ class Algorithm:
             raise ValueError(f"epsilon must be at least 0 and at most 1e300, not {epsilon}")
         self.epsilon = None if loss is None else as_claim(loss)
         self.delta = None if epsilon is None else _share(delta, "delta")
-        self.neighbors = neighbors
 
     def __call__(self, records: Any) -> Any:
         return self._function(records)

@@ -9,8 +9,8 @@ from inlier._parameters import (
     Neighbors,
     Number,
     Privacy,
+    checked_claim,
     checked_count,
-    checked_delta,
     checked_epsilon,
     checked_probability,
 )
@@ -50,13 +50,6 @@ def tight_success_bound(n: int, epsilon: Number) -> float:
     return float(min((growth + first) / (growth + 1) + steps, Fraction(1)))
 
 
-def guarantee(epsilon: Number, delta: Number, neighbors: Neighbors) -> Privacy:
-    """Checked, with no warning about a large delta: here nothing is released."""
-    if neighbors not in ("add-remove", "replace"):
-        raise ValueError(f"neighbors must be 'add-remove' or 'replace', not {neighbors!r}")
-    return Privacy(checked_epsilon(epsilon), checked_delta(delta), neighbors)
-
-
 def _log_size(domain_size: int | Tower, privacy: Privacy) -> float:
     if not isinstance(domain_size, Tower):
         return math.log(checked_count(domain_size, "domain_size"))
@@ -70,7 +63,7 @@ def packing_success(
     n: int, domain_size: int | Tower, *, epsilon: Number, delta: Number = 0, neighbors: Neighbors = "replace"
 ) -> float:
     """The packing bound: every private algorithm succeeds at most this often on some n equal records."""
-    privacy = guarantee(epsilon, delta, neighbors)
+    privacy = checked_claim(epsilon, delta, neighbors)
     return _limits.packing_success(checked_count(n, "n"), _log_size(domain_size, privacy), privacy)
 
 
@@ -83,6 +76,6 @@ def packing_records(
     neighbors: Neighbors = "replace",
 ) -> int:
     """The packing bound: the fewest records with which an algorithm can fail at most that often."""
-    privacy = guarantee(epsilon, delta, neighbors)
+    privacy = checked_claim(epsilon, delta, neighbors)
     log_size = _log_size(domain_size, privacy)
     return _limits.packing_records(log_size, privacy, checked_probability(failure, "failure"))

@@ -11,9 +11,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from inlier._errors import optional_import
-from inlier._parameters import Neighbors, Number, checked_count
+from inlier._parameters import Neighbors, Number, checked_claim, checked_count
 from inlier._progress import report
-from inlier.theory._bounds import guarantee
 from inlier.theory._sizes import Tower
 
 _Input = tuple[int, ...]
@@ -31,7 +30,7 @@ def best_success(
     Accurate to about 1e-7. Under add/remove, the algorithm is private on inputs of up to n records.
     A problem that is too large to solve in seconds is refused.
     """
-    privacy, n = guarantee(epsilon, delta, neighbors), checked_count(n, "n")
+    privacy, n = checked_claim(epsilon, delta, neighbors), checked_count(n, "n")
     size = _MOST_CONSTRAINTS if isinstance(domain_size, Tower) else checked_count(domain_size, "domain_size")
     if size == 1:
         return 1.0

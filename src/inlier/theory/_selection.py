@@ -30,14 +30,9 @@ def _finished(mechanism: Asking[Result]) -> Result:
     raise RuntimeError("the sampler asked about records, and here there is no source to ask")
 
 
-def _draw(blocks: list[Block], rate: Fraction, random: Randomness, split: exponential.Split | None) -> int:
-    return _finished(exponential.sample(blocks, rate.denominator, random, split))[0]
-
-
 def pick(scores: Sequence[int], rate: Fraction, random: Randomness) -> int:
     """Index i with probability proportional to exp(rate * scores[i])."""
-    blocks = [Block(index, index + 1, rate.numerator * score) for index, score in enumerate(scores)]
-    return _draw(blocks, rate, random, None)
+    return _finished(exponential.choose([1] * len(scores), scores, rate, random))
 
 
 def by_depth(tally: Tally, domain_size: int, rate: Fraction, random: Randomness) -> int:
@@ -60,7 +55,8 @@ def by_depth(tally: Tally, domain_size: int, rate: Fraction, random: Randomness)
         ]
         return [piece for piece in pieces if piece.start < piece.end]
 
-    return _draw([block(0, domain_size, 0, len(tally.values))], rate, random, split)
+    whole = block(0, domain_size, 0, len(tally.values))
+    return _finished(exponential.sample([whole], rate.denominator, random, split))[0]
 
 
 class _Tallied(Records):

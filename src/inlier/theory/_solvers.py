@@ -10,10 +10,9 @@ from typing import Any
 
 from inlier._mechanisms import interior
 from inlier._mechanisms.interior_bounds import log_odds_outside
-from inlier._parameters import Neighbors, Number, checked_count, checked_probability, log
+from inlier._parameters import Neighbors, Number, checked_claim, checked_count, checked_probability, log
 from inlier.theory import _recursive
 from inlier.theory._algorithm import Algorithm
-from inlier.theory._bounds import guarantee
 from inlier.theory._recursive import Step
 from inlier.theory._seeds import Seed
 from inlier.theory._selection import by_credit, by_depth, choose, choosing_threshold, randomness
@@ -36,7 +35,7 @@ def exponential_mechanism(
     takes a list of integers from 0 to domain_size - 1, or a mapping from each to its number of copies.
     """
     size, beta = checked_count(domain_size, "domain_size"), checked_probability(failure, "failure")
-    privacy, random = guarantee(epsilon, 0, neighbors), randomness(seed)
+    privacy, random = checked_claim(epsilon, 0, neighbors), randomness(seed)
     rate = privacy.add_remove().epsilon
     odds = math.log(max(size - 1, 1)) + log((1 - beta) / beta)
     return Algorithm(
@@ -63,7 +62,7 @@ def credit_mechanism(
     add-remove is the packing bound.
     """
     size, beta = checked_count(domain_size, "domain_size"), checked_probability(failure, "failure")
-    privacy, random = guarantee(epsilon, 0, neighbors), randomness(seed)
+    privacy, random = checked_claim(epsilon, 0, neighbors), randomness(seed)
     rate = privacy.add_remove().epsilon
     credit = interior.credit_for(size, 1, rate)
     # Whole steps of this many records keep the search within what `bisect` can index.
@@ -176,7 +175,7 @@ def tree_log(
 
 
 def _approximate(epsilon: Number, delta: Number, failure: Number) -> tuple[Fraction, Fraction, Fraction]:
-    privacy = guarantee(epsilon, delta, "replace")
+    privacy = checked_claim(epsilon, delta, "replace")
     if not privacy.delta:
         raise ValueError("this solver needs a delta above 0, such as 1e-6: exponential_mechanism needs none")
     return privacy.epsilon, privacy.delta, checked_probability(failure, "failure")

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 
-from inlier._parameters import Number, checked_count, log
+from inlier._parameters import Number, checked_claim, checked_count, log
 from inlier._progress import report
 from inlier._random import Randomness
 from inlier.theory._algorithm import Algorithm
-from inlier.theory._bounds import guarantee
 from inlier.theory._equivalences import checked_examples
 from inlier.theory._online import FiniteClass, Hypotheses, Hypothesis, State
 from inlier.theory._seeds import Seed
@@ -106,7 +105,7 @@ def private_learner(
     The result takes (x, label) pairs, and returns a tuple of labels, or None if none recurred often.
     It is private for any batch, cap and votes. Its accuracy depends on them, and none is claimed.
     """
-    privacy = guarantee(epsilon, delta, "replace")
+    privacy = checked_claim(epsilon, delta, "replace")
     if not privacy.delta:
         raise ValueError("this learner needs a delta above 0, such as 1e-6")
     tournament = _Tournament(hypotheses, batch, cap, seed)

@@ -29,15 +29,17 @@ _OWN_CUT_RISK = 1 / 200  # lower than on the pool's grid, since a small group's 
 
 
 @dataclass(frozen=True)
-class PooledGrids:
-    """One histogram for each group, on a grid of the pool's that is as fine as the group's size allows."""
-
+class _OneHistogram:
     goal: Goal
     rate: Fraction
 
     @property
     def event(self) -> Event:
         return Pure(self.rate)
+
+
+class PooledGrids(_OneHistogram):
+    """One histogram for each group, on a grid of the pool's that is as fine as the group's size allows."""
 
     def run(self, snapshot: Snapshot, known: Known, random: Randomness) -> list[Cell]:
         assert known.outline and known.counted  # a probe came first
@@ -103,16 +105,8 @@ class OwnGrids:
         return on_each(snapshot, known.groups, cell)
 
 
-@dataclass(frozen=True)
-class SharedGrid:
+class SharedGrid(_OneHistogram):
     """One histogram for each group, all on one grid, so that they add up to the margins'."""
-
-    goal: Goal
-    rate: Fraction
-
-    @property
-    def event(self) -> Event:
-        return Pure(self.rate)
 
     def run(self, snapshot: Snapshot, known: Known, random: Randomness) -> list[Cell]:
         assert known.outline  # margins always have a pool

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Self
 
 from inlier._domains.domain import Domain
-from inlier._domains.ruler import MEASURABLE_KINDS, Ruler
+from inlier._domains.ruler import Ruler, ruler_for
 from inlier._domains.scalars import EXACT
 from inlier._domains.space import Space
 from inlier._domains.value_type import Code
@@ -47,7 +47,7 @@ class Outline:
     def through(cls, knots: Sequence[Code], space: Space, steps: int) -> Self:
         """From three or more quantiles at even levels. The parts they make must divide `steps`."""
         each = steps // (len(knots) + 1)
-        ruler = Ruler(space) if space.value_type.kind in MEASURABLE_KINDS else None
+        ruler = ruler_for(space)
         first, *inner, last = knots
         if ruler is not None and _are_finite(ruler, *knots[:3], *knots[-3:]):
             first, last = _tamed(ruler, *knots[:3]), _tamed(ruler, *knots[:-4:-1])

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from inlier._domains.arrays import Floats
 from inlier._domains.value_type import Code
 from inlier._mechanisms import noise
 from inlier._mechanisms.cells.outline import Grid
-from inlier._mechanisms.coverage import Coverage, Floats, Indexes, leading_passes
+from inlier._mechanisms.coverage import Coverage, Indexes, leading_passes
 from inlier._mechanisms.estimates import Cell, Estimate, records_for
 from inlier._mechanisms.tails import noise_bound, noise_bounds
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from inlier._mechanisms.coverage import Floats
+from inlier._domains.arrays import Floats
 
 # The pool's epsilon times its size: what its quantiles want, without margins and with, and can do with.
 _POOL_WANTS, _POOL_WANTS_FOR_MARGINS, _POOL_NEEDS = 500, 1300, 130

@@ -6,8 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 from inlier._accounting.events import Approximate, Composed, Dearest, Event, PerGroup, Pooled, Pure
-from inlier._domains.ruler import MEASURABLE_KINDS
-from inlier._domains.value_type import Code
+from inlier._domains.value_type import MEASURABLE_KINDS, Code
 from inlier._mechanisms import methods, noise
 from inlier._mechanisms.cells import sizing
 from inlier._mechanisms.cells.grids import OwnGrids, PooledGrids, SharedGrid

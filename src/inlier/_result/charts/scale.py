@@ -13,11 +13,10 @@ from typing import Any
 from matplotlib import dates, ticker
 
 from inlier._domains.scalars import zone_of
-from inlier._domains.value_type import ValueType
-from inlier._result.rounding import CLOCK_KINDS, MEASURED_KINDS, Mark, magnitude
+from inlier._domains.value_type import MEASURABLE_KINDS, ValueType
+from inlier._result.rounding import CLOCK_KINDS, SECONDS_IN, Mark, magnitude
 from inlier._text import printable
 
-_SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 _FIRST_DAY, _LAST_DAY = -719_161, 2_932_895  # Matplotlib's calendar holds only the years 1 to 9999
 _ROOM = 48  # characters along a wide axis
 
@@ -47,7 +46,7 @@ class Scale:
         self._from_zero = from_zero
         self._places: dict[Any, float] = {}
         self._off_axis: set[Any] = set()
-        if value_type.kind in MEASURED_KINDS:
+        if value_type.kind in MEASURABLE_KINDS:
             self.suffix = self._by_size(_quantities(list(itertools.chain(*groups)), value_type))
         else:
             self.suffix = self._in_order(groups)
@@ -102,7 +101,7 @@ class Scale:
         if finite:
             least, most = quantities[finite[0]], quantities[finite[-1]]
             if kind == "date" or (kind in ("datetime", "time") and not 0 < most - least < 2):
-                per_day = 1 if kind == "date" else _SECONDS["days"]
+                per_day = 1 if kind == "date" else SECONDS_IN["days"]
                 places = {value: float(quantities[value] / per_day) for value in finite}
                 suffix = self._fit_calendar(list(places.values()))
             else:
@@ -196,8 +195,8 @@ def _origin_and_unit(kind: str, first: Any, least: Decimal, most: Decimal) -> tu
         origin = least
         suffix = f" ({'seconds ' * (kind in CLOCK_KINDS)}beyond {label(first, 40)})"
     elif kind == "duration":
-        name = next((name for name, seconds in _SECONDS.items() if size >= 3 * seconds), "seconds")
-        unit, suffix = Decimal(_SECONDS[name]), f" ({name})"
+        name = next((name for name, seconds in SECONDS_IN.items() if size >= 3 * seconds), "seconds")
+        unit, suffix = Decimal(SECONDS_IN[name]), f" ({name})"
     reach = max(abs(least - origin), abs(most - origin))
     if reach and abs(power := reach.adjusted()) > 100:
         unit, suffix = Decimal(10) ** power, f"{suffix} (× 1e{power})"
