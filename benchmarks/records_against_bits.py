@@ -23,7 +23,7 @@ from inlier import theory
 from inlier._execute.series.memory import CodeArray
 from inlier._parameters import Privacy
 from inlier._plan import search, typical
-from inlier._plan.goal import Goal
+from inlier._plan.goal import AccuracyGoal
 from inlier._plan.subject import subject_for
 from inlier._random import Randomness
 
@@ -78,7 +78,7 @@ def least_records(trial_on: Callable[[Counter[int]], Trial], shapes: list[Shape]
         trial = trial_on(shape(math.ceil(records)))
         return all(misses <= TRIALS * FAILURE for misses in accumulate(not trial() for _ in range(TRIALS)))
 
-    steps, needed = search.Scale(lambda index: Fraction(1.02**index), 1000), Fraction(start)
+    steps, needed = search.Ladder(lambda index: Fraction(1.02**index), 1000), Fraction(start)
     for index, shape in enumerate(shapes):
         if not index or not passes(shape, needed):
             found = search.least_from_below(partial(passes, shape), steps, needed)
@@ -117,7 +117,7 @@ def of_inlier(delta: Fraction, measured_at: Iterable[int]) -> Points:
         # Straight to the mechanism, so that a long column is not sorted again in each trial.
         codes = np.array([value.to_bytes(length) for value in records], dtype=object)
         column = CodeArray(codes.repeat(list(records.values())), is_sorted=True)
-        goal = Goal(subject_for("bytes", length), None, FAILURE, None)
+        goal = AccuracyGoal(subject_for("bytes", length), None, FAILURE, None)
         return lambda: not typical.misses(goal, [column], privacy, coins, table=False)
 
     plan = partial(inlier.plan, epsilon=1, delta=delta, kind="bytes", simulate=False)

@@ -11,11 +11,11 @@ import numpy as np
 from inlier._accounting import Budget
 from inlier._accounting.events import Event, Pure
 from inlier._domains.arrays import Array, object_array
-from inlier._domains.quantities import as_decimal
+from inlier._domains.exact_values import as_decimal
 from inlier._domains.scalars import from_code, to_code
 from inlier._domains.space import Space, space_for
 from inlier._domains.value_type import Code, Kind, ValueType
-from inlier._execute.column import Column, column_for
+from inlier._execute.column import InputColumn, column_for
 from inlier._execute.series.memory import ArraySnapshot, CodeArray
 from inlier._mechanisms.threshold import private_stump
 from inlier._parameters import Neighbors, Number, Privacy, checked_privacy, is_several
@@ -122,7 +122,7 @@ class ThresholdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         schema = X if hasattr(X, "columns") else np.empty((0, width))
         validate_data(self, schema, reset=reset, skip_check_array=True)
 
-    def _read(self, feature: Any, mask: Array, whole: Column, space: Space) -> CodeArray:
+    def _read(self, feature: Any, mask: Array, whole: InputColumn, space: Space) -> CodeArray:
         part = (
             feature[mask] if isinstance(feature, np.ndarray) or _is_pandas(feature) else feature.filter(mask)
         )

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inlier._domains.layout import Bands, Grids, without_trailing_zeros
 from inlier._domains.numbers import FloatDomain, nearest_float
+from inlier._domains.pieces import Bands, Grids, without_trailing_zeros
 from inlier._domains.scalars import canonical_decimal, from_code, to_code, to_json_value
 from inlier._domains.space import space_for
 from inlier._domains.value_type import ValueType

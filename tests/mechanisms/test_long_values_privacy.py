@@ -17,10 +17,10 @@ import inlier
 from inlier._domains.arrays import object_array
 from inlier._execute.series.memory import single
 from inlier._mechanisms import long_values, prefix
-from inlier._mechanisms.keys import Point, Shape
 from inlier._mechanisms.places import place_of
 from inlier._mechanisms.quantile import Aim
 from inlier._mechanisms.records import Tie
+from inlier._mechanisms.sort_keys import Point, Shape
 from inlier._parameters import Privacy
 from inlier._questions import drive
 
@@ -269,5 +269,5 @@ def test_the_auditor_passes_the_method_and_fails_a_broken_one(seed, monkeypatch)
     seed(1)
     assert not audited(median, 0.01).violation
     monkeypatch.setattr(prefix, "reach", lambda *_: 1)
-    monkeypatch.setattr("inlier._mechanisms.keys.StringKeys.shape", Shape(1 << 20, rarity_bits=0))
+    monkeypatch.setattr("inlier._mechanisms.sort_keys.StringKeys.shape", Shape(1 << 20, rarity_bits=0))
     assert audited(median, 0.01).violation

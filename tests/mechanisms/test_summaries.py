@@ -57,7 +57,7 @@ def test_exact_privacy_of_both_ends_together(relation, overspend, monkeypatch):
 
     @cache
     def outputs(data):
-        sides = [bounds._Side(ruler, 1, direction, len(data)) for direction in (-1, 1)]
+        sides = [bounds._RecordsBeside(ruler, 1, direction, len(data)) for direction in (-1, 1)]
         return distribution(
             lambda bits: tuple(run_on(data, bounds._reach(side, spend, bits)) for side in sides)
         )

@@ -16,7 +16,7 @@ from inlier._mechanisms.partitions import PartitionSelection
 from inlier._parameters import Privacy
 from inlier._publication import publishing
 from inlier._publication.spec import Spec
-from inlier._release.parts import Part
+from inlier._release.billed_parts import BilledPart
 
 EPSILON = 12
 
@@ -241,7 +241,7 @@ def test_a_true_count_among_the_noisy_ones_is_caught(name, monkeypatch):
 
 
 def test_tables_that_ignore_their_shared_names_are_caught(publication, monkeypatch):
-    monkeypatch.setattr(Part, "run", lambda _, calibrated, __, *given: calibrated.run(*given))
+    monkeypatch.setattr(BilledPart, "run", lambda _, calibrated, __, *given: calibrated.run(*given))
     # The neighbour's own groups reach the mechanisms, so the recorded answers do not fit them.
     with pytest.raises((AssertionError, inlier.ReleaseFailed), match=r"noisy answers|sampling failed"):
         largest_loss(publication, WIDE_CAPS)

@@ -146,7 +146,7 @@ def test_one_release_from_python_and_from_the_command(tmp_path, monkeypatch):
         assert "epsilon 10" in words(book["Notes"])
     with pytest.raises(ValueError, match=r"\.xlsx"):
         made.to_excel("b.xls")
-    monkeypatch.setattr(workbooks, "layout", None)
+    monkeypatch.setattr(workbooks, "tabulate", None)
     outcome = run(*command)
     assert outcome.status == 1
     assert inlier.Release.from_json(outcome.out).to_dict()["results"][0]["estimate"] == 7

@@ -10,7 +10,7 @@ from support.exact import privacy_delta
 
 from inlier import theory
 from inlier.theory import Algorithm
-from inlier.theory._equivalences import Cdf, Cost, shift_margin
+from inlier.theory._equivalences import Cdf, ReductionCost, shift_margin
 
 SIZE = 2**32
 SLICING = {"extra_epsilon": 2, "extra_delta": 1e-6}
@@ -140,7 +140,7 @@ def test_a_distribution_learner_releases_every_threshold():
 @pytest.mark.parametrize("epsilon", [0.1, 0.5, 1])
 def test_three_times_the_records_keep_a_small_epsilon(epsilon):
     for draws in (1, 10, 10**6):
-        cost = Cost(epsilon, 1e-6).resampled(draws, 3 * draws)
+        cost = ReductionCost(epsilon, 1e-6).resampled(draws, 3 * draws)
         assert epsilon / 2 < cost.epsilon <= epsilon
         assert cost.delta <= 1e-6
 
@@ -159,7 +159,7 @@ def test_resampling_costs_no_more_than_stated(epsilon, delta):
                 found[a, b] += p * q / len(records) ** 2
         return found
 
-    cost = Cost(epsilon, delta).resampled(2, 4)
+    cost = ReductionCost(epsilon, delta).resampled(2, 4)
     pair = outputs([0, 0, 0, 0]), outputs([0, 0, 0, 1])
     assert privacy_delta(*pair, cost.epsilon) <= cost.delta + 1e-12
     assert privacy_delta(*pair, cost.epsilon / 4) > cost.delta / 4
@@ -210,7 +210,7 @@ def test_costs_follow_the_relation_and_no_claim_stays_no_claim():
     assert unproved.epsilon is unproved.failure is None
     assert theory.interior_point_from_threshold_learner(unproved).epsilon is None
     mild = learner(theory.exponential_mechanism(SIZE, epsilon=0.25))
-    resampled = Cost(0.5, 0).resampled(mild.records, 6000).epsilon
+    resampled = ReductionCost(0.5, 0).resampled(mild.records, 6000).epsilon
     assert theory.interior_point_from_threshold_learner(mild, records=6000).epsilon == 2 * resampled
 
 

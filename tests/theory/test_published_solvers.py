@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from support.exact import distribution, neighbours, privacy_delta, privacy_loss
 
 from inlier import theory
-from inlier.theory._recursive import Step, exit_levels, levels, pair_lengths
+from inlier.theory._multiset import multiset_of
+from inlier.theory._recursive import StepParameters, exit_levels, levels, pair_lengths
 from inlier.theory._selection import by_depth, choose, choosing_threshold, randomness
-from inlier.theory._tally import tally_of
 
 APPROXIMATE = {"epsilon": 1, "delta": 1e-6}
 RECURSIVE = [theory.rec_prefix, theory.tree_log]
@@ -40,16 +40,16 @@ def shapes(size, count):
 
 @given(st.lists(st.integers(0, 9)), st.integers(-2, 12), st.integers(-2, 12), st.integers(0, 9))
 def test_a_tally_is_its_sorted_list(records, start, stop, y):
-    tally = tally_of(records, 10)
-    window = tally.window(start, stop)
+    multiset = multiset_of(records, 10)
+    window = multiset.window(start, stop)
     expected = Counter(sorted(records)[max(start, 0) : max(stop, 0)])
     assert dict(zip(window.values, window.counts, strict=True)) == expected
-    assert tally.depth(y) == depth(y, records)
+    assert multiset.depth(y) == depth(y, records)
 
 
 @pytest.mark.parametrize("records", [(), (0,), (4, 4, 4), (0, 2, 2, 3, 5), (1, 2, 3, 4)])
 def test_the_exponential_mechanism_draws_by_depth(records):
-    found = distribution(lambda coins: by_depth(tally_of(records, 6), 6, Fraction(3, 4), coins))
+    found = distribution(lambda coins: by_depth(multiset_of(records, 6), 6, Fraction(3, 4), coins))
     weights = [math.exp(0.75 * depth(y, records)) for y in range(6)]
     assert found == pytest.approx({y: weight / sum(weights) for y, weight in enumerate(weights)})
 
@@ -149,23 +149,23 @@ def test_the_recursive_solvers_give_up_on_few_records_and_claim_nothing(make):
 
 
 def test_pairs_are_uniform_and_give_their_shared_bits():
-    coins, tally = randomness(6), tally_of([0b000, 0b001, 0b100, 0b110], 8)
-    seen = Counter(tuple(pair_lengths(tally, 3, coins).values) for _ in range(900))
+    coins, multiset = randomness(6), multiset_of([0b000, 0b001, 0b100, 0b110], 8)
+    seen = Counter(tuple(pair_lengths(multiset, 3, coins).values) for _ in range(900))
     assert set(seen) == {(1, 2), (0,)}
     assert 250 < seen[1, 2] < 350
 
 
 def test_the_walk_reports_where_records_leave_it():
-    step = Step(Fraction(100), threshold=0, trim=2)
-    tally = tally_of({0b0000: 1, 0b1000: 2, 0b1110: 3, 0b1111: 7}, 16)
-    exits = exit_levels(tally, 4, step, randomness(7))
+    step = StepParameters(Fraction(100), threshold=0, trim=2)
+    multiset = multiset_of({0b0000: 1, 0b1000: 2, 0b1110: 3, 0b1111: 7}, 16)
+    exits = exit_levels(multiset, 4, step, randomness(7))
     assert (exits.values, exits.counts) == ([0, 1, 3, 4], [1, 2, 3, 5])
 
 
 def test_the_walk_always_gives_all_but_the_trimmed_records():
-    coins, step = randomness(8), Step(Fraction(1, 2), threshold=0, trim=2)
+    coins, step = randomness(8), StepParameters(Fraction(1, 2), threshold=0, trim=2)
     for records in combinations_with_replacement((0, 1, 4, 7), 5):
-        assert exit_levels(tally_of(records, 8), 3, step, coins).size == 3
+        assert exit_levels(multiset_of(records, 8), 3, step, coins).size == 3
 
 
 @pytest.mark.parametrize(

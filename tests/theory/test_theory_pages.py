@@ -12,7 +12,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 def test_the_examples_print_what_the_page_says(page, monkeypatch):
     # A stopped clock, so that a busy machine cannot cut an audit short.
     stopped = SimpleNamespace(monotonic=lambda: 0.0)
-    monkeypatch.setattr("inlier._audit.search.time", stopped)
+    monkeypatch.setattr("inlier._audit.pair_search.time", stopped)
     monkeypatch.setattr("inlier._audit.procedure.time", stopped)
     blocks = re.findall(r"```pycon\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
     # A blank line in an example's output is part of that output.

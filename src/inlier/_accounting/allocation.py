@@ -21,14 +21,14 @@ class Calibrated(Protocol):
         """What running it spends, for adding or removing one privacy unit."""
 
 
-Mechanism = TypeVar("Mechanism", bound=Calibrated)
+AnyCalibrated = TypeVar("AnyCalibrated", bound=Calibrated)
 # A share of epsilon and delta, relative to the others, and how to calibrate to an add/remove allowance.
-Part = tuple[Fraction | int, Callable[[Privacy], Mechanism]]
+Portion = tuple[Fraction | int, Callable[[Privacy], AnyCalibrated]]
 
 
 def allocate(
-    asked: Privacy, budget: Budget | None, parts: Sequence[Part[Mechanism]]
-) -> tuple[list[Mechanism], Bill]:
+    asked: Privacy, budget: Budget | None, parts: Sequence[Portion[AnyCalibrated]]
+) -> tuple[list[AnyCalibrated], Bill]:
     """One mechanism for each part, and a bill that covers running them all. Nothing is charged.
 
     Calibrating must depend on public parameters alone.
@@ -44,8 +44,8 @@ def allocate(
 
 
 def _by_zcdp(
-    asked: Privacy, parts: Sequence[Part[Mechanism]], rho: Fraction
-) -> tuple[list[Mechanism], Bill] | None:
+    asked: Privacy, parts: Sequence[Portion[AnyCalibrated]], rho: Fraction
+) -> tuple[list[AnyCalibrated], Bill] | None:
     """Raise every part's epsilon by one factor. `rho` is what they spend at a factor of 1."""
     limit = PrivacyFilter.within(asked.epsilon, asked.delta)
     if limit.rho < rho:
@@ -67,7 +67,9 @@ def _by_zcdp(
     return None
 
 
-def _calibrated(allowance: Privacy, parts: Sequence[Part[Mechanism]]) -> tuple[list[Mechanism], Spend]:
+def _calibrated(
+    allowance: Privacy, parts: Sequence[Portion[AnyCalibrated]]
+) -> tuple[list[AnyCalibrated], Spend]:
     whole, shares = allowance.add_remove(), sum(share for share, _ in parts)
     mechanisms = [
         calibrate(

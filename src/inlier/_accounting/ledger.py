@@ -30,7 +30,7 @@ WAIT_SECONDS = 60.0
 # By format. A basic budget is written in format 1, which every version of inlier reads.
 _BUDGET_COLUMNS = {1: ["id", "epsilon", "delta"], 2: ["id", "epsilon", "delta", "rho", "selection_delta"]}
 _CHARGE_COLUMNS = {1: list(Charge._fields), 2: [*Charge._fields, "pure_epsilon", "rho", "selection_delta"]}
-Row = Sequence[Any]
+StoredRow = Sequence[Any]
 
 # SQLite's record of its locks must not be copied into a child, so a fork waits for any open connection.
 _connected = threading.RLock()
@@ -120,7 +120,7 @@ class Ledger:
         except UnicodeDecodeError:
             raise self._damaged() from None
 
-    def _rows(self, connection: sqlite3.Connection) -> list[Row]:
+    def _rows(self, connection: sqlite3.Connection) -> list[StoredRow]:
         """The budget's row and then each charge's, verified."""
         if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise self._not_a_ledger()
@@ -198,7 +198,7 @@ def _uri(path: PurePath) -> str:
     return (uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)) + "?mode=rw"
 
 
-def _checksum(rows: Sequence[Row]) -> str:
+def _checksum(rows: Sequence[StoredRow]) -> str:
     """SQLite does not notice a changed digit or a deleted row."""
     return hashlib.sha256(json.dumps(rows, separators=(",", ":"), default=repr).encode()).hexdigest()
 
@@ -208,11 +208,11 @@ def _fraction(text: str) -> Fraction:
     return Fraction(text if "/" in text else Decimal(text))
 
 
-def _spelled(fields: Row) -> Row:
+def _spelled(fields: StoredRow) -> StoredRow:
     return [fraction_text(field) if isinstance(field, Fraction) else field for field in fields]
 
 
-def _account(rows: Sequence[Row]) -> Account:
+def _account(rows: Sequence[StoredRow]) -> Account:
     (_, *limits), *charges = rows
     epsilon, delta, *zcdp = map(_fraction, limits)
     account = Account(Cost(epsilon, delta), PrivacyFilter(epsilon, *zcdp) if zcdp else None)
@@ -226,7 +226,7 @@ def _entry(
     return Entry(charge, Spend(*map(_fraction, spend)) if spend else None)
 
 
-def _insert(connection: sqlite3.Connection, table: str, columns: Sequence[str], row: Row) -> None:
+def _insert(connection: sqlite3.Connection, table: str, columns: Sequence[str], row: StoredRow) -> None:
     connection.execute(
         f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(row))})", row
     )

@@ -10,7 +10,7 @@ from inlier._accounting import Budget
 from inlier._accounting.events import Event
 from inlier._domains.space import Space, space_for
 from inlier._domains.value_type import Kind
-from inlier._execute.column import Column, column_for
+from inlier._execute.column import InputColumn, column_for
 from inlier._execute.series.memory import single
 from inlier._mechanisms.methods import MEDIAN, draws_event, gains_by_replacing, private_draws
 from inlier._mechanisms.quantile import likely_ranks
@@ -100,7 +100,7 @@ def interior_point_with(
     """`interior_point` on given random bits, for simulations. It is no release."""
     column = column_for(x, kind)
     space = space_for(column.value_type, lower, upper)
-    return _Draws(space, None, privacy.add_remove()).run(column, random)[0]
+    return _ColumnMechanism(space, None, privacy.add_remove()).run(column, random)[0]
 
 
 def _release(
@@ -115,13 +115,13 @@ def _release(
 ) -> list[Any]:
     column = column_for(x, kind)
     space = space_for(column.value_type, lower, upper)
-    draws = partial(_Draws, space, levels, replacing=gains_by_replacing(space, privacy))
+    draws = partial(_ColumnMechanism, space, levels, replacing=gains_by_replacing(space, privacy))
     spending = Spending([(1, draws)], privacy, budget)
     return spending.mechanisms[0].run(column, spending.pay(purpose))
 
 
 @dataclass(frozen=True)
-class _Draws:
+class _ColumnMechanism:
     space: Space
     levels: Sequence[Fraction] | None  # None asks for an interior point
     privacy: Privacy
@@ -131,7 +131,7 @@ class _Draws:
     def event(self) -> Event:
         return draws_event(self.space, self.levels, self.privacy, self.replacing)
 
-    def run(self, column: Column, random: Randomness) -> list[Any]:
+    def run(self, column: InputColumn, random: Randomness) -> list[Any]:
         series = column.read(self.space.lower, self.space.upper)
         if self.levels and len(self.levels) > 1:
             series.expect(likely_ranks(self.levels, len(series), self.privacy.epsilon))

@@ -22,7 +22,7 @@ from inlier._release import quantiles, summaries
 from inlier._release.counts import Count
 from inlier._release.gaps import Gap
 from inlier._release.job import Request
-from inlier._release.release import Run, prepared_run
+from inlier._release.runner import PreparedRun, prepared_run
 from inlier._release.shares import Shares
 from inlier._release.spending import checked_budget
 from inlier._release.statistic import Statistic
@@ -344,7 +344,7 @@ class Table:
         getattr(twin, method)(**arguments)
         return twin._drafts[0]
 
-    def _prepared(self, requests: Sequence[Request], privacy: Privacy) -> AbstractContextManager[Run]:
+    def _prepared(self, requests: Sequence[Request], privacy: Privacy) -> AbstractContextManager[PreparedRun]:
         return prepared_run(self._source, requests, privacy, self._budget)
 
     def __repr__(self) -> str:

@@ -11,15 +11,15 @@ import numpy as np
 
 from inlier._parameters import Neighbors, Privacy
 
-Records = list[Any]
-Pair = tuple[Records, Records]
+Dataset = list[Any]
+Pair = tuple[Dataset, Dataset]
 # A low record, a high one, and one between them. A lopsided middle gives the rare events of a tight pair.
 Triple = tuple[Any, Any, Any]
 
 # Common ranges, a middle that is no short binary fraction, and ends that pass most functions' bounds.
 DEFAULT_TRIPLES: list[Triple] = [(0.0, 0.3, 1.0), (0.0, 10.1, 100.0), (-1e6, 2.0, 1e6)]
 # Inputs on which a bounded function's answers spread over its whole range.
-PROBES: list[Records] = [[], [-1e6, 1e6]]
+PROBES: list[Dataset] = [[], [-1e6, 1e6]]
 _MOST_COPIES, _MOST_LISTED = 200, 10_000
 
 
@@ -49,7 +49,7 @@ def triple_within(answers: list[Any]) -> Triple | None:
     return finite[0], finite[last // 8], finite[last]
 
 
-def pairs_near(inputs: list[Records], claim: Privacy) -> list[Pair]:
+def pairs_near(inputs: list[Dataset], claim: Privacy) -> list[Pair]:
     """Neighbours of the user's inputs, and the usual shapes built from their records."""
     pool = [record for records in inputs for record in records]
     if not pool:
@@ -70,7 +70,7 @@ def pairs_near(inputs: list[Records], claim: Privacy) -> list[Pair]:
     return pairs
 
 
-def _first_place(record: Any, records: Records) -> list[int]:
+def _first_place(record: Any, records: Dataset) -> list[int]:
     return [index for index, other in enumerate(records) if other is record][:1]
 
 
@@ -83,14 +83,14 @@ def _is_missing(record: Any) -> bool:
         return True
 
 
-def _spread(records: Records) -> Triple:
+def _spread(records: Dataset) -> Triple:
     ordered = [record for record in records if not _is_missing(record)] or list(records)
     with suppress(TypeError, ValueError, ArithmeticError):
         ordered = sorted(ordered)
     return ordered[0], ordered[len(ordered) // 2], ordered[-1]
 
 
-def _around(core: Records, extras: Iterable[Any], neighbors: Neighbors) -> list[Pair]:
+def _around(core: Dataset, extras: Iterable[Any], neighbors: Neighbors) -> list[Pair]:
     grown = [[*core, extra] for extra in extras]
     return list(combinations(grown, 2)) if neighbors == "replace" else [(core, other) for other in grown]
 
@@ -110,7 +110,7 @@ def _listed(value: Any, problem: str) -> list[Any]:
     return items
 
 
-def checked_inputs(inputs: Any) -> list[Records]:
+def checked_inputs(inputs: Any) -> list[Dataset]:
     problem = "inputs must be a list of inputs, each a list of records, such as [['ann', 'bo', 'cy']]"
     return [_listed(records, problem) for records in _listed(inputs, problem)]
 

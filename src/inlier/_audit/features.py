@@ -19,19 +19,19 @@ NUMBER = "number"
 LOWEST_BIT, SIGNIFICANT_BITS = "lowest bit", "significant bits"
 
 
-class Feature(NamedTuple):
+class Observable(NamedTuple):
     """One aspect of one part of an output. Values of one feature always compare with each other."""
 
     part: str
     aspect: str
 
 
-Observation = dict[Feature, Any]
+Observation = dict[Observable, Any]
 
-RAISED = Feature("output", "exception")
-MESSAGE = Feature("output", "message")
-WARNED = Feature("output", "warning")
-WHOLE_NUMBER = Feature("output", NUMBER)
+RAISED = Observable("output", "exception")
+MESSAGE = Observable("output", "message")
+WARNED = Observable("output", "warning")
+WHOLE_NUMBER = Observable("output", NUMBER)
 
 
 def observe(output: object, *, precision: bool) -> Observation:
@@ -60,34 +60,34 @@ def _look_at_bits(value: float, part: str, seen: Observation) -> None:
     # Arithmetic on records leaves their precision in the result, even where its size is private.
     numerator, denominator = value.as_integer_ratio()
     zeros = (numerator & -numerator).bit_length() - 1
-    seen[Feature(part, LOWEST_BIT)] = zeros + 1 - denominator.bit_length()
-    seen[Feature(part, SIGNIFICANT_BITS)] = numerator.bit_length() - zeros
+    seen[Observable(part, LOWEST_BIT)] = zeros + 1 - denominator.bit_length()
+    seen[Observable(part, SIGNIFICANT_BITS)] = numerator.bit_length() - zeros
 
 
 def _look(value: Any, part: str, seen: Observation, depth: int) -> None:
-    seen[Feature(f"type({part})", "name")] = type(value).__name__
+    seen[Observable(f"type({part})", "name")] = type(value).__name__
     if isinstance(value, np.ndarray | np.generic):
         value = _plain(value)
     if value is None or isinstance(value, bool):
-        seen[Feature(part, "name")] = str(value)
+        seen[Observable(part, "name")] = str(value)
     elif isinstance(value, float | numbers.Real | Decimal):
         _look_at_number(value, part, seen)
     elif isinstance(value, _ORDERED):
         if value != value:  # pandas' NaT
-            seen[Feature(part, "name")] = str(value)
+            seen[Observable(part, "name")] = str(value)
             return
         zoned = getattr(value, "tzinfo", None) is not None
-        seen[Feature(part, type(value).__name__ + " with a zone" * zoned)] = value
+        seen[Observable(part, type(value).__name__ + " with a zone" * zoned)] = value
         if isinstance(value, str | bytes):
-            seen[Feature(f"len({part})", NUMBER)] = len(value)
+            seen[Observable(f"len({part})", NUMBER)] = len(value)
     elif depth < _MOST_DEPTH and (parts := _parts(value)) is not None:
         _look_inside(parts, part, seen, depth)
         # The order of a dictionary, or the index of a Series, can show which record came first.
         if isinstance(value, Mapping) or (hasattr(value, "to_list") and hasattr(value, "keys")):
             keys = list(islice(value.keys(), _MOST_ITEMS))
-            seen[Feature(f"list({part}.keys())", "items")] = text_of(keys)
+            seen[Observable(f"list({part}.keys())", "items")] = text_of(keys)
     else:
-        seen[Feature(part, "name")] = text_of(value)
+        seen[Observable(part, "name")] = text_of(value)
 
 
 def _plain(value: Any) -> Any:
@@ -101,13 +101,13 @@ def _plain(value: Any) -> Any:
 
 def _look_at_number(value: Any, part: str, seen: Observation) -> None:
     if value.is_nan() if isinstance(value, Decimal) else value != value:
-        seen[Feature(part, "name")] = "NaN"
+        seen[Observable(part, "name")] = "NaN"
         return
-    seen[Feature(part, NUMBER)] = value
+    seen[Observable(part, NUMBER)] = value
     if isinstance(value, Decimal):
-        seen[Feature(f"len(str({part}))", NUMBER)] = len(str(value))
+        seen[Observable(f"len(str({part}))", NUMBER)] = len(str(value))
     elif value == 0 and math.copysign(1, value) < 0:
-        seen[Feature(part, "name")] = "-0.0"
+        seen[Observable(part, "name")] = "-0.0"
 
 
 def _parts(value: Any) -> list[tuple[str, Any]] | None:
@@ -130,7 +130,7 @@ def _parts(value: Any) -> list[tuple[str, Any]] | None:
 
 
 def _look_inside(parts: list[tuple[str, Any]], part: str, seen: Observation, depth: int) -> None:
-    seen[Feature(f"len({part})", NUMBER)] = len(parts)
+    seen[Observable(f"len({part})", NUMBER)] = len(parts)
     half = _MOST_PARTS // 2
     for selector, item in parts if len(parts) <= _MOST_PARTS else parts[:half] + parts[-half:]:
         _look(item, part + selector, seen, depth + 1)
@@ -139,9 +139,9 @@ def _look_inside(parts: list[tuple[str, Any]], part: str, seen: Observation, dep
         return
     # Several answers may each be private, and too revealing together.
     if all(isinstance(item, float | numbers.Real | str | bytes | datetime.date | None) for item in items):
-        seen[Feature(part, "items")] = text_of(items)
+        seen[Observable(part, "items")] = text_of(items)
     are_numbers = all(isinstance(item, float | numbers.Integral) for item in items)
     if are_numbers and all(abs(item) < 1e300 for item in items):
         reals = [float(item) for item in items]
         for summary in (min, max, sum):
-            seen[Feature(f"{summary.__name__}({part})", NUMBER)] = summary(reals)
+            seen[Observable(f"{summary.__name__}({part})", NUMBER)] = summary(reals)

@@ -8,10 +8,10 @@ from fractions import Fraction
 from typing import Any
 
 from inlier._audit import candidates
+from inlier._audit.audited_function import AuditedFunction
 from inlier._audit.features import LOWEST_BIT, SIGNIFICANT_BITS
+from inlier._audit.pair_search import SEARCH_SHARE, PairSearch, Suspect
 from inlier._audit.result import AuditResult
-from inlier._audit.search import SEARCH_SHARE, Search, Suspect
-from inlier._audit.subject import Subject
 from inlier._binomial import lower_bound, upper_bound
 from inlier._parameters import (
     Neighbors,
@@ -68,11 +68,11 @@ def audit(
         raise TypeError(f"seed must be a whole number, not {type(seed).__name__}")
     most_trials = int(runs * (1 - SEARCH_SHARE) / 2)
     _require_power(most_trials, claim, false_alarm, f"{runs:,} runs are too few: raise runs (--runs)")
-    subject = Subject(function, claim, precision=precision)
+    audited = AuditedFunction(function, claim, precision=precision)
     chosen = _users_pairs(inputs, pairs, claim)
 
-    with subject.watched(None if seed is None else int(seed)):
-        search = Search(subject, claim, runs, limit)
+    with audited.watched(None if seed is None else int(seed)):
+        search = PairSearch(audited, claim, runs, limit)
         suspect = search.suspect(chosen or _default_pairs(search, claim))
         # Fixed before the first fresh run: stopping by the clock could bias the counts.
         time_left = max(limit - (time.monotonic() - started), limit * (1 - SEARCH_SHARE) / 2)
@@ -80,7 +80,7 @@ def audit(
         if suspect.obvious:
             trials = min(trials, max(_OBVIOUS_TRIALS, 10 * suspect.runs_each))
         _require_power(trials, claim, false_alarm, "the function is too slow: raise seconds (--seconds)")
-        hits = _confirm(subject, suspect, trials)
+        hits = _confirm(audited, suspect, trials)
 
     bound = epsilon_lower_bound(hits, trials, float(claim.delta), false_alarm)
     violation = bound > claim.epsilon
@@ -90,14 +90,14 @@ def audit(
         epsilon=claim.epsilon,
         delta=claim.delta,
         neighbors=neighbors,
-        call=str(subject),
+        call=str(audited),
         pair=suspect.pair,
         event=str(suspect.event),
         hits=hits,
         trials=trials,
-        runs=subject.runs,
+        runs=audited.runs,
         false_alarm=false_alarm,
-        notes=(*subject.notes, *_notes(search, suspect, violation)),
+        notes=(*audited.notes, *_notes(search, suspect, violation)),
     )
 
 
@@ -108,12 +108,12 @@ def epsilon_lower_bound(hits: tuple[int, int], trials: int, delta: float, false_
     return math.log(likely / unlikely) if likely > unlikely else 0.0
 
 
-def _confirm(subject: Subject, suspect: Suspect, trials: int) -> tuple[int, int]:
+def _confirm(audited: AuditedFunction, suspect: Suspect, trials: int) -> tuple[int, int]:
     hits = [0, 0]
     for trial in range(trials):
         report("Confirming on fresh runs", trial / trials)
         for side, records in enumerate(suspect.pair):
-            hits[side] += suspect.event.holds(subject.run(records))
+            hits[side] += suspect.event.holds(audited.run(records))
     return hits[0], hits[1]
 
 
@@ -147,12 +147,12 @@ def _users_pairs(inputs: object, pairs: object, claim: Privacy) -> list[candidat
     return chosen
 
 
-def _default_pairs(search: Search, claim: Privacy) -> list[candidates.Pair]:
+def _default_pairs(search: PairSearch, claim: Privacy) -> list[candidates.Pair]:
     triples = [*candidates.DEFAULT_TRIPLES, candidates.triple_within(search.probe())]
     return [pair for triple in triples if triple for pair in candidates.pairs_from(triple, claim)]
 
 
-def _notes(search: Search, suspect: Suspect, violation: bool) -> list[str]:
+def _notes(search: PairSearch, suspect: Suspect, violation: bool) -> list[str]:
     if violation:
         if suspect.event.feature.aspect not in (LOWEST_BIT, SIGNIFICANT_BITS):
             return []

@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from inlier._audit.candidates import Pair, Records, identity
-from inlier._audit.events import brief
+from inlier._audit.candidates import Dataset, Pair, identity
+from inlier._audit.output_events import brief
 from inlier._parameters import Neighbors, fraction_text
 
 _SHORTEST_RUN, _MOST_PIECES = 4, 16
@@ -72,7 +72,7 @@ class AuditResult:
         return "\n".join(lines)
 
 
-def _spelled(records: Records) -> str:
+def _spelled(records: Dataset) -> str:
     """A Python expression, with repeats written as products."""
     pieces: list[str] = []
     singles: list[str] = []

@@ -15,8 +15,8 @@ from inlier._cli.output import Destination
 
 if TYPE_CHECKING:
     from inlier._publication.spec import Spec
-    from inlier._result.layout import Layout
     from inlier._result.publication import Publication
+    from inlier._result.tabulation import Tabulation
 
 
 def init(
@@ -148,7 +148,7 @@ def _preview(spec: "Spec", stand_in: str, output: str | None) -> None:
         terminal.note(f"Wrote {folder}. Nothing was charged.")
 
 
-def _plain(table: "Layout") -> str:
+def _plain(table: "Tabulation") -> str:
     flat = table.flat()
     lines = list(zip(*([cell.text for cell in cells if cell] for _, _, cells in flat), strict=True))
     return terminal.table([column.heading.lower() for column, _, _ in flat], lines, right=range(1, len(flat)))

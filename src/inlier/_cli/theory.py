@@ -14,7 +14,7 @@ from inlier._errors import MissingExtra
 from inlier._parameters import checked_count, checked_epsilon, fraction_text
 
 if TYPE_CHECKING:
-    from inlier.theory._walk import Table
+    pass
 
 # Above about 0.64 the bound on success passes 3/4, and the theorem says nothing.
 _LEAST_EPSILON, _LARGEST_EPSILON = Fraction(1, 100), Fraction(3, 5)
@@ -61,7 +61,7 @@ def theory(
     print("\n\n".join(map(_shown, blocks)))
 
 
-def _shown(block: "str | Table") -> str:
+def _shown(block: "str | TextTable") -> str:
     if isinstance(block, str):
         return terminal.paragraph(block)
     lines = terminal.table(block.headings, block.rows, right=range(1, len(block.headings))).split("\n")

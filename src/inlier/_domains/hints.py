@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
+from inlier._domains.exact_values import DAY, as_decimal, clock_seconds, duration_seconds, instant_seconds
 from inlier._domains.numbers import NARROW_FLOATS, nearest_float, shortest_repr
-from inlier._domains.quantities import DAY, as_decimal, clock_seconds, duration_seconds, instant_seconds
 from inlier._domains.scalars import (
     canonical_decimal,
     clamped,

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from inlier._domains.layout import Bands, Grids, Signed, heavy_tailed
+from inlier._domains.pieces import Bands, Grids, Signed, heavy_tailed
 from inlier._domains.value_type import DECIMAL_DIGITS, DECIMAL_MAX_EXPONENT
 
 _LIKELIEST_DECADE, _DECADE_WIDTH = 2, 4

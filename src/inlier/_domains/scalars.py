@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from inlier._domains.exact_values import DAY, as_decimal, clock_seconds, duration_seconds, instant_seconds
 from inlier._domains.numbers import nearest_float, shortest_repr
-from inlier._domains.quantities import DAY, as_decimal, clock_seconds, duration_seconds, instant_seconds
 from inlier._domains.strings import valid_text
 from inlier._domains.times import EPOCH_ORDINAL
 from inlier._domains.value_type import (

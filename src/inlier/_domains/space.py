@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from inlier._domains.domain import Domain, Restricted
 from inlier._domains.hints import hint_code
-from inlier._domains.layout import ROOM
 from inlier._domains.numbers import DecimalDomain, FloatDomain, IntegerDomain
+from inlier._domains.pieces import ROOM
 from inlier._domains.scalars import zone_of
 from inlier._domains.strings import StringDomain
 from inlier._domains.times import CalendarDomain, ClockDomain, DurationDomain

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from inlier._domains.layout import ROOM
+from inlier._domains.pieces import ROOM
 from inlier._domains.value_type import MAX_BYTES
 
 _TEXT_BITS, _BYTE_BITS = 14, 9  # the longest code of a symbol

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from datetime import date
 
-from inlier._domains.layout import Bands, Grids, Signed, heavy_tailed, without_trailing_zeros
+from inlier._domains.pieces import Bands, Grids, Signed, heavy_tailed, without_trailing_zeros
 from inlier._domains.value_type import TimeUnit
 
 EPOCH_ORDINAL = date(1970, 1, 1).toordinal()

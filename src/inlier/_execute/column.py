@@ -19,7 +19,7 @@ from inlier._readers.memory.dtypes import Typed, arrow_typed, numpy_typed, panda
 
 
 @dataclass
-class Column:
+class InputColumn:
     """Only `read` looks at values, unless the type had to be `detected`."""
 
     value_type: ValueType
@@ -65,19 +65,19 @@ def checked_kind(kind: object) -> Kind | None:
     raise ValueError(f"kind must be one of {', '.join(DECLARABLE_KINDS)}, not {kind!r}")
 
 
-def column_for(x: Any, kind: Kind | None) -> Column:
+def column_for(x: Any, kind: Kind | None) -> InputColumn:
     library, typed = _typed(x, kind)
     if typed is not None and kind in (None, typed.value_type.kind):
-        return Column(read_as(typed.value_type, kind), typed.codes, library)
+        return InputColumn(read_as(typed.value_type, kind), typed.codes, library)
     kind = checked_kind(kind)
     if typed is not None and kind is not None:
         return _converted(typed, kind)
     if kind is not None:
         declared = declared_type(kind)
-        return Column(declared, lambda: cell_codes(_cells(x), declared), "python")
+        return InputColumn(declared, lambda: cell_codes(_cells(x), declared), "python")
     cells = _cells(x)
     detected = detect_type(cells)
-    return Column(detected, lambda: cell_codes(cells, detected), "python", detected=True)
+    return InputColumn(detected, lambda: cell_codes(cells, detected), "python", detected=True)
 
 
 def _typed(x: Any, kind: Kind | None) -> tuple[str, Typed | None]:
@@ -115,7 +115,7 @@ def _cells(x: Any) -> list[Any]:
     return x if type(x) is list else list(_unmasked(x) if isinstance(x, np.ndarray) else x)
 
 
-def _converted(typed: Typed, kind: Kind) -> Column:
+def _converted(typed: Typed, kind: Kind) -> InputColumn:
     """A typed column read as another kind, value by value."""
     source, target = typed.value_type, read_as(typed.value_type, kind)
     narrow = NARROW_FLOATS.get(source.bits or 64) if source.kind == "number" else None
@@ -128,4 +128,4 @@ def _converted(typed: Typed, kind: Kind) -> Column:
             return object_array(original)
         return cell_codes([narrow(code) if narrow else from_code(code, source) for code in original], target)
 
-    return Column(target, codes, "python")
+    return InputColumn(target, codes, "python")

@@ -76,12 +76,12 @@ def clipping_range(
         Records(space.domain, count), [Fraction(1, 2)], _CENTRE * epsilon, random
     )
     centre = ruler.finite(median)
-    sides = [_Side(ruler, centre, direction, count) for direction in (-1, 1)]
+    sides = [_RecordsBeside(ruler, centre, direction, count) for direction in (-1, 1)]
     lower, upper = yield from together([_reach(side, epsilon, random) for side in sides])
     return lower, centre, upper
 
 
-class _Side(NamedTuple):
+class _RecordsBeside(NamedTuple):
     """The records strictly below (-1) or above (+1) the centre."""
 
     ruler: Ruler
@@ -104,12 +104,12 @@ class _Side(NamedTuple):
         return [self.records - through if self.direction > 0 else below for below, through in ranks]
 
 
-def _reach(side: _Side, epsilon: Fraction, random: Randomness) -> Asking[Code]:
+def _reach(side: _RecordsBeside, epsilon: Fraction, random: Randomness) -> Asking[Code]:
     rung = yield from _scale(side, _SCALE * epsilon, random)
     return side.centre if rung is None else (yield from _end(side, rung, _END * epsilon, random))
 
 
-def _scale(side: _Side, epsilon: Fraction, random: Randomness) -> Asking[int | None]:
+def _scale(side: _RecordsBeside, epsilon: Fraction, random: Randomness) -> Asking[int | None]:
     """The coarse rung just beyond the side's middle record, or None if the side looks empty."""
     if not (ladder := side.ladder(side.ruler.coarse_rungs)):
         return None
@@ -120,7 +120,7 @@ def _scale(side: _Side, epsilon: Fraction, random: Randomness) -> Asking[int | N
     return [*ladder.values(), None][cell]
 
 
-def _end(side: _Side, rung: int, epsilon: Fraction, random: Randomness) -> Asking[Code]:
+def _end(side: _RecordsBeside, rung: int, epsilon: Fraction, random: Randomness) -> Asking[Code]:
     coarse = side.ruler.coarse_rungs
     inner = coarse[max(bisect_right(coarse, rung) - 2, 0)]
     codes = list(side.ladder(range(inner, rung + _END_DECADES * RUNGS_PER_DECADE)))

@@ -30,14 +30,14 @@ _ENOUGH = 1000
 
 
 @dataclass(frozen=True)
-class Cdf:
+class NoisyCdf:
     points: list[tuple[Code, float]]  # (value, share of records at or below it), both rising; or none
     count: int  # noisy, at least 0
     count_noise: float
 
 
 @dataclass
-class _Cell:
+class _HistogramCell:
     """The records between two codes; None is an open end. `low` is left out unless it equals `high`."""
 
     low: Code | None
@@ -45,20 +45,20 @@ class _Cell:
     ranks: tuple[int, int]  # exact, and so never looked at except to count the parts
     noisy: float = 0
     variance: float = 1
-    parts: "list[_Cell]" = field(default_factory=list)
+    parts: "list[_HistogramCell]" = field(default_factory=list)
 
 
 def records_needed(epsilon: Fraction) -> Fraction:
     return _ENOUGH / epsilon
 
 
-def private_cdf(space: Space, count: int, epsilon: Fraction, random: Randomness) -> Asking[Cdf]:
+def private_cdf(space: Space, count: int, epsilon: Fraction, random: Randomness) -> Asking[NoisyCdf]:
     ruler, rate = Ruler(space), _PER_LEVEL * epsilon
     scale = float(1 / rate)
     found = yield from quantiles(Records(space.domain, count), _LEVELS, _QUANTILES * epsilon, random)
     anchors = sorted({ruler.finite(code) for code in found})
     ranks = yield [Rank(code) for code in anchors]
-    root = _Cell(None, None, (0, count), variance=math.inf)
+    root = _HistogramCell(None, None, (0, count), variance=math.inf)
     twice = [code for code in anchors for _ in range(2)]
     level = _count_parts(root, twice, [rank for pair in ranks for rank in pair], rate, random)
     for most, worthwhile in _CUTS:
@@ -75,21 +75,21 @@ def private_cdf(space: Space, count: int, epsilon: Fraction, random: Randomness)
     total = max(root.noisy, 0)
     count_noise = noise.standard_deviation(rate) * math.sqrt(root.variance)
     if total < records_needed(epsilon):
-        return Cdf([], round(total), count_noise)
-    return Cdf(_curve(_leaves(root, total), total, scale, ruler), round(total), count_noise)
+        return NoisyCdf([], round(total), count_noise)
+    return NoisyCdf(_curve(_leaves(root, total), total, scale, ruler), round(total), count_noise)
 
 
 def _count_parts(
-    cell: _Cell, cuts: list[Code], ranks: list[int], rate: Fraction, random: Randomness
-) -> list[_Cell]:
+    cell: _HistogramCell, cuts: list[Code], ranks: list[int], rate: Fraction, random: Randomness
+) -> list[_HistogramCell]:
     ranges = list(pairwise([cell.ranks[0], *ranks, cell.ranks[1]]))
     counts = noise.noisy_counts([stop - start for start, stop in ranges], rate, random)
     parts = zip(pairwise([cell.low, *cuts, cell.high]), ranges, counts, strict=True)
-    cell.parts = [_Cell(low, high, between, noisy) for (low, high), between, noisy in parts]
+    cell.parts = [_HistogramCell(low, high, between, noisy) for (low, high), between, noisy in parts]
     return cell.parts
 
 
-def _cuts(cell: _Cell, ruler: Ruler, most: int) -> list[Code]:
+def _cuts(cell: _HistogramCell, ruler: Ruler, most: int) -> list[Code]:
     """Rising codes strictly inside the cell: a ladder toward an open end, or else an even grid."""
     if cell.low is not None and cell.high is not None:
         return ruler.grid(cell.low, cell.high, most) if cell.low < cell.high else []
@@ -98,13 +98,13 @@ def _cuts(cell: _Cell, ruler: Ruler, most: int) -> list[Code]:
     return sorted(code for code in codes if (code > end if direction > 0 else code < end))
 
 
-def _filled_run(parts: list[_Cell], scale: float) -> list[_Cell]:
+def _filled_run(parts: list[_HistogramCell], scale: float) -> list[_HistogramCell]:
     """A ladder is nearly all empty: keep the cells that clearly are not, and one more each way."""
     filled = [index for index, part in enumerate(parts) if part.noisy >= _CLEARLY_FILLED * scale]
     return parts[max(filled[0] - 1, 0) : filled[-1] + 2] if filled else []
 
 
-def _pool(cell: _Cell) -> None:
+def _pool(cell: _HistogramCell) -> None:
     """Average each count with the sum of its parts, weighted by precision."""
     if not cell.parts:
         return
@@ -116,7 +116,7 @@ def _pool(cell: _Cell) -> None:
     cell.variance = pooled
 
 
-def _leaves(cell: _Cell, total: float) -> list[tuple[Code | None, float]]:
+def _leaves(cell: _HistogramCell, total: float) -> list[tuple[Code | None, float]]:
     """Share the total among the parts, as near their own counts as can be with none negative."""
     if not cell.parts:
         return [(cell.high, total)]

@@ -13,7 +13,7 @@ from inlier._domains.ruler import Ruler
 from inlier._domains.scalars import EXACT
 from inlier._domains.space import Space
 from inlier._domains.value_type import Code
-from inlier._mechanisms.methods import Gap, draw_in_gap
+from inlier._mechanisms.methods import RecordsBetween, draw_in_gap
 from inlier._mechanisms.quantile import Aim
 from inlier._mechanisms.status import WHOLE_TIE, Cut
 from inlier._parameters import Privacy
@@ -46,7 +46,7 @@ class EndProposer:
         """Sorted cuts to certify, around estimates that are public, sorted and distinct."""
         ranks = yield [Rank(code) for code in estimates]
         edges = zip([None, *estimates, None], [(0, 0), *ranks, (count, count)], strict=True)
-        gaps = [Gap(after, before, a[1], b[0]) for (after, a), (before, b) in pairwise(edges)]
+        gaps = [RecordsBetween(after, before, a[1], b[0]) for (after, a), (before, b) in pairwise(edges)]
         aims = [self._first, *[self._inner] * (len(estimates) - 1), self._last]
         drawn = yield from together(
             [

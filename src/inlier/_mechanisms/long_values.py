@@ -13,12 +13,12 @@ from typing import NamedTuple
 from inlier._domains.value_type import Code
 from inlier._mechanisms import exponential, prefix
 from inlier._mechanisms.exponential import Block, Split
-from inlier._mechanisms.keys import Keys, Point
 from inlier._mechanisms.places import place_of
 from inlier._mechanisms.prefix import Candidates
 from inlier._mechanisms.quantile import Aim, Node, Stretch, proposal, schedule
 from inlier._mechanisms.records import Records, Tie
 from inlier._mechanisms.shorten import cut_short
+from inlier._mechanisms.sort_keys import Keys, Point
 from inlier._questions import Asking, together
 from inlier._random import Randomness
 
@@ -39,7 +39,7 @@ class Range(NamedTuple):
         return point if self.high is None else min(point, self.high)
 
 
-class _Line(Records):
+class _Truncated(Records):
     """The records cut to `limit` symbols, on the prior for that limit; at their places, if `by_place`."""
 
     def __init__(self, keys: Keys, limit: int, count: int, by_place: bool) -> None:
@@ -111,7 +111,7 @@ def draw(
     for limit in keys.limits:
         if limit <= longest_end and limit < keys.shape.longest:
             continue
-        line = _Line(keys, limit, count, by_place)
+        line = _Truncated(keys, limit, count, by_place)
         stretch = line.stretch(within)
         blocks, split = yield from proposal(line, stretch, aim)
         unit = -((stretch.start - stretch.end) >> keys.shape.rarity_bits)

@@ -8,9 +8,9 @@ from inlier._accounting.events import Approximate, BoundedRange, Event, Replacea
 from inlier._domains.space import Space
 from inlier._domains.value_type import MEASURABLE_KINDS, Code, ValueType
 from inlier._mechanisms import interior, long_values, prefix, quantile
-from inlier._mechanisms.keys import Point, keys_for, shape_for
 from inlier._mechanisms.priors import guide_for
 from inlier._mechanisms.records import Records
+from inlier._mechanisms.sort_keys import Point, keys_for, shape_for
 from inlier._parameters import Privacy
 from inlier._questions import Asking
 from inlier._random import Randomness
@@ -22,7 +22,7 @@ _MOST_CREDIT_BITS = 256
 _MOST_CREDITED = 1 << 14  # records on each side, so that any engine can return the window
 
 
-class Gap(NamedTuple):
+class RecordsBetween(NamedTuple):
     """The records at ranks below .. through - 1, which are those strictly between two public codes.
 
     None is the end of the space.
@@ -107,7 +107,7 @@ def interior_credit(space: Space, privacy: Privacy) -> interior.Credit | None:
 
 
 def draw_in_gap(
-    space: Space, count: int, gap: Gap, aim: quantile.Aim, delta: Fraction, random: Randomness
+    space: Space, count: int, gap: RecordsBetween, aim: quantile.Aim, delta: Fraction, random: Randomness
 ) -> Asking[Code]:
     """One draw on a gap's own records, at the aim's epsilon and this delta. It may give an end of the gap.
 

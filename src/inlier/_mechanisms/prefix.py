@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from inlier._domains.value_type import ValueType
-from inlier._mechanisms.keys import Keys, Point, Shape, shape_for
 from inlier._mechanisms.places import place_of
 from inlier._mechanisms.quantile import Aim
 from inlier._mechanisms.records import Tie
+from inlier._mechanisms.sort_keys import Keys, Point, Shape, shape_for
 from inlier._parameters import Privacy, log_above
 from inlier._questions import Asking, Window
 

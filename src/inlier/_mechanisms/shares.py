@@ -24,7 +24,7 @@ _RECORDS_PER_CUT = 15  # times the epsilon for each depth of cuts; with fewer, a
 _PARTS = 10**6  # of a band, which is how finely a share is given
 
 
-class Shares(NamedTuple):
+class NoisyShares(NamedTuple):
     counts: list[int]  # of each group: noisy, and at least 0
     count_noise: float
     bands: list[list[float] | None]  # each group's share of each band, or None for too little data
@@ -61,7 +61,7 @@ class BandShares:
     def _least_band(self, groups: int) -> float:
         return _LEAST_BAND * noise.standard_deviation(self._rate, groups)
 
-    def run(self, snapshot: Snapshot, groups: Sequence[int], random: Randomness) -> Shares:
+    def run(self, snapshot: Snapshot, groups: Sequence[int], random: Randomness) -> NoisyShares:
         """The bands are of these distinct groups together. There is at least one."""
         counts = np.array([snapshot.groups[index].counts[0] for index in groups], np.int64)
         draws = methods.private_quantiles(self.space, int(counts.sum()), self._levels, self._for_cuts, random)
@@ -69,7 +69,7 @@ class BandShares:
         # A group's cells are the gap below the first cut, that cut's tie, the next gap, and so on.
         edges = np.stack(snapshot.tally(sorted(set(cuts)), groups), axis=2).reshape(len(groups), -1)
         cells = noise.noisy_array(np.diff(edges, prepend=0, append=counts[:, None]), self._rate, random)
-        return Shares(
+        return NoisyShares(
             [max(int(count), 0) for count in cells.sum(axis=1)],
             noise.standard_deviation(self._rate, cells.shape[1]),
             _shares(cells, self.bands, self._least_band(len(groups))),

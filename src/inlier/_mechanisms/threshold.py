@@ -35,7 +35,7 @@ class Threshold(NamedTuple):
     direction: Direction
 
 
-class _Step(NamedTuple):
+class _Jump(NamedTuple):
     """A value that some record has, with the records less than it and those at most it."""
 
     code: Code
@@ -43,7 +43,7 @@ class _Step(NamedTuple):
     through: Counts
 
 
-class _Cell(NamedTuple):
+class _Segment(NamedTuple):
     """Positions start .. end - 1, each of which has from `low` to `high` records strictly before it.
 
     Among those records, the first series leads the second by `least` to `most`.
@@ -101,20 +101,20 @@ def draw(features: Sequence[Feature], epsilon: Fraction, random: Randomness) -> 
     size = math.lcm(*(feature.domain.size for feature in features))
     scales = [size // feature.domain.size for feature in features]
 
-    def block(cell: _Cell, copy: int) -> Block:
+    def block(segment: _Segment, copy: int) -> Block:
         index, is_below = divmod(copy, 2)
         negatives, positives = features[index].counts
-        correct = negatives - cell.least if is_below else positives + cell.most
-        start, end = (copy * size + edge * scales[index] for edge in (cell.start, cell.end))
-        return Block(start, end, epsilon.numerator * correct, cell.least == cell.most, (cell, copy))
+        correct = negatives - segment.least if is_below else positives + segment.most
+        start, end = (copy * size + edge * scales[index] for edge in (segment.start, segment.end))
+        return Block(start, end, epsilon.numerator * correct, segment.least == segment.most, (segment, copy))
 
     def split(loose: Block) -> Asking[list[Block]]:
-        cell, copy = loose.detail
+        segment, copy = loose.detail
         feature = features[copy // 2]
-        return [block(part, copy) for part in (yield from feature.seen(_refine(feature, cell)))]
+        return [block(part, copy) for part in (yield from feature.seen(_refine(feature, segment)))]
 
     surveys = yield from together([feature.seen(_survey(feature, float(epsilon))) for feature in features])
-    blocks = [block(cell, copy) for copy in range(2 * len(features)) for cell in surveys[copy // 2]]
+    blocks = [block(segment, copy) for copy in range(2 * len(features)) for segment in surveys[copy // 2]]
     position, _ = yield from exponential.sample(blocks, epsilon.denominator, random, split)
     copy, position = divmod(position, size)
     index, is_below = divmod(copy, 2)
@@ -122,51 +122,53 @@ def draw(features: Sequence[Feature], epsilon: Fraction, random: Randomness) -> 
     return index, Threshold(code, "below" if is_below else "above")
 
 
-def _survey(feature: Feature, rate: float) -> Asking[list[_Cell]]:
-    """Refine, in a few rounds, every cell that might hold much weight. This only saves the sampler time."""
+def _survey(feature: Feature, rate: float) -> Asking[list[_Segment]]:
+    """Refine, in a few rounds, every segment that might hold much weight. This only saves time."""
     counts = feature.counts
-    cells = [_unread(0, feature.domain.size, (0, 0), counts)]
+    segments = [_unread(0, feature.domain.size, (0, 0), counts)]
     while True:
-        masses = [math.log(cell.end - cell.start) for cell in cells]
-        # The logarithm of a weight that some cell surely has, less a margin for their number.
+        masses = [math.log(segment.end - segment.start) for segment in segments]
+        # The logarithm of a weight that some segment surely has, less a margin for their number.
         floor = max(
-            mass + rate * max(counts[1] + cell.least, counts[0] - cell.most)
-            for mass, cell in zip(masses, cells, strict=True)
-        ) - math.log(8 * len(cells))
+            mass + rate * max(counts[1] + segment.least, counts[0] - segment.most)
+            for mass, segment in zip(masses, segments, strict=True)
+        ) - math.log(8 * len(segments))
         loose = [
             index
-            for index, (mass, cell) in enumerate(zip(masses, cells, strict=True))
-            if cell.codes is None
-            and rate * (cell.most - cell.least) > 1
-            and mass + rate * max(counts[1] + cell.most, counts[0] - cell.least) >= floor
+            for index, (mass, segment) in enumerate(zip(masses, segments, strict=True))
+            if segment.codes is None
+            and rate * (segment.most - segment.least) > 1
+            and mass + rate * max(counts[1] + segment.most, counts[0] - segment.least) >= floor
         ]
         if not loose:
-            return cells
-        refined = yield from together([_refine(feature, cells[index]) for index in loose])
+            return segments
+        refined = yield from together([_refine(feature, segments[index]) for index in loose])
         parts = dict(zip(loose, refined, strict=True))
-        cells = [part for index, cell in enumerate(cells) for part in parts.get(index, [cell])]
+        segments = [part for index, segment in enumerate(segments) for part in parts.get(index, [segment])]
 
 
-def _unread(start: int, end: int, low: Counts, high: Counts) -> _Cell:
-    return _Cell(start, end, low, high, low[0] - high[1], high[0] - low[1])
+def _unread(start: int, end: int, low: Counts, high: Counts) -> _Segment:
+    return _Segment(start, end, low, high, low[0] - high[1], high[0] - low[1])
 
 
-def _refine(feature: Feature, cell: _Cell) -> Asking[list[_Cell]]:
-    """Cells that partition this one. A large cell is divided, a small one read, and a read one flattened."""
-    if cell.codes is not None:
-        return _divided(feature.domain, cell, _steps(cell.low, cell.codes))
-    series = [(feature.first + label, cell.low[label], cell.high[label]) for label in (0, 1)]
-    if sum(cell.high) - sum(cell.low) > _READ_AT_ONCE:
-        return _divided(feature.domain, cell, (yield from _pivots(series)))
+def _refine(feature: Feature, segment: _Segment) -> Asking[list[_Segment]]:
+    """A partition of this segment. A large one is divided, a small one read, and a read one flattened."""
+    if segment.codes is not None:
+        return _divided(feature.domain, segment, _jumps(segment.low, segment.codes))
+    series = [(feature.first + label, segment.low[label], segment.high[label]) for label in (0, 1)]
+    if sum(segment.high) - sum(segment.low) > _READ_AT_ONCE:
+        return _divided(feature.domain, segment, (yield from _pivots(series)))
     asked = [Window(start, stop, label) for label, start, stop in series if start < stop]
     windows = {window.label: answer.codes for window, answer in zip(asked, (yield [*asked]), strict=True)}
     codes = windows.get(feature.first, []), windows.get(feature.first + 1, [])
-    leads = [first - second for first, second in (cell.low, *(s.through for s in _steps(cell.low, codes)))]
-    return [cell._replace(least=min(leads), most=max(leads), codes=codes)]
+    leads = [
+        first - second for first, second in (segment.low, *(s.through for s in _jumps(segment.low, codes)))
+    ]
+    return [segment._replace(least=min(leads), most=max(leads), codes=codes)]
 
 
-def _pivots(series: list[tuple[int, int, int]]) -> Asking[list[_Step]]:
-    """Steps at evenly spaced ranks of each series."""
+def _pivots(series: list[tuple[int, int, int]]) -> Asking[list[_Jump]]:
+    """Jumps at evenly spaced ranks of each series."""
     ranks = []
     for label, start, stop in series:
         number = min(-(2 * (start - stop) // _READ_AT_ONCE), _MOST_PIVOTS)
@@ -175,15 +177,15 @@ def _pivots(series: list[tuple[int, int, int]]) -> Asking[list[_Step]]:
     codes = sorted({window.codes[0] for window in windows})
     answers = yield [Rank(code, label) for code in codes for label, _, _ in series]
     return [
-        _Step(code, (first[0], second[0]), (first[1], second[1]))
+        _Jump(code, (first[0], second[0]), (first[1], second[1]))
         for code, first, second in zip(codes, answers[::2], answers[1::2], strict=True)
     ]
 
 
-def _steps(low: Counts, codes: tuple[list[Code], list[Code]]) -> list[_Step]:
+def _jumps(low: Counts, codes: tuple[list[Code], list[Code]]) -> list[_Jump]:
     first, second = codes
     return [
-        _Step(
+        _Jump(
             code,
             (low[0] + bisect_left(first, code), low[1] + bisect_left(second, code)),
             (low[0] + bisect_right(first, code), low[1] + bisect_right(second, code)),
@@ -192,15 +194,15 @@ def _steps(low: Counts, codes: tuple[list[Code], list[Code]]) -> list[_Step]:
     ]
 
 
-def _divided(domain: Domain, cell: _Cell, steps: list[_Step]) -> list[_Cell]:
+def _divided(domain: Domain, segment: _Segment, jumps: list[_Jump]) -> list[_Segment]:
     """A value's records come to lie before a position where the value's span ends."""
-    parts, start, low = [], cell.start, cell.low
-    for step in steps:
-        end = domain.span(step.code)[1]
-        parts.append(_unread(start, end, low, step.below))
-        start, low = end, step.through
-    if start < cell.end:
-        parts.append(_unread(start, cell.end, low, cell.high))
+    parts, start, low = [], segment.start, segment.low
+    for jump in jumps:
+        end = domain.span(jump.code)[1]
+        parts.append(_unread(start, end, low, jump.below))
+        start, low = end, jump.through
+    if start < segment.end:
+        parts.append(_unread(start, segment.end, low, segment.high))
     return parts
 
 

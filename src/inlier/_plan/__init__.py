@@ -17,7 +17,7 @@ from inlier._parameters import (
     exact,
     is_several,
 )
-from inlier._plan.goal import Goal
+from inlier._plan.goal import AccuracyGoal
 from inlier._plan.planner import MOST_RECORDS, Planner
 from inlier._plan.result import Plan
 from inlier._plan.subject import subject_for
@@ -72,7 +72,9 @@ def plan(
     return Planner(goal, privacy, records).plan(int(seed) if simulate else None)
 
 
-def _checked_goal(kind: Kind, length: int | None, q: Any, failure: Number, rank_error: Number | None) -> Goal:
+def _checked_goal(
+    kind: Kind, length: int | None, q: Any, failure: Number, rank_error: Number | None
+) -> AccuracyGoal:
     if is_several(q) and len(q := list(islice(q, _MOST_LEVELS + 1))) > _MOST_LEVELS:
         raise ValueError(f"a plan takes at most {_MOST_LEVELS:,} quantiles: give fewer")
     levels = None if q is None else tuple(sorted(set(checked_levels(q))))
@@ -86,4 +88,4 @@ def _checked_goal(kind: Kind, length: int | None, q: Any, failure: Number, rank_
         raise ValueError(f"failure must be at least 1e-100, not {failure}")
     if share is not None and levels is None:
         levels = (Fraction(1, 2),)
-    return Goal(subject_for(kind, length), levels, risk, share)
+    return AccuracyGoal(subject_for(kind, length), levels, risk, share)

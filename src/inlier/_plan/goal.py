@@ -6,7 +6,7 @@ from typing import NamedTuple
 from inlier._plan.subject import Subject
 
 
-class Goal(NamedTuple):
+class AccuracyGoal(NamedTuple):
     """Except with probability `failure`, every answer is within the data, or within `rank_error` if given."""
 
     subject: Subject

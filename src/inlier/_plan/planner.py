@@ -7,8 +7,8 @@ from typing import Literal
 from inlier._domains.value_type import MEASURABLE_KINDS
 from inlier._mechanisms.methods import uses_delta
 from inlier._parameters import Privacy, fraction_text
-from inlier._plan import proved, search, typical
-from inlier._plan.goal import Goal
+from inlier._plan import ladders, proved, typical
+from inlier._plan.goal import AccuracyGoal
 from inlier._plan.result import GROUPS, Figure, Figures, Plan, Terms, spelled
 
 MOST_RECORDS = 10**15
@@ -21,10 +21,10 @@ _FIRST_GUESS = 4  # records times epsilon
 class Planner:
     """The unknown is epsilon if `records` is given, and else the records."""
 
-    def __init__(self, goal: Goal, privacy: Privacy, records: int | None) -> None:
+    def __init__(self, goal: AccuracyGoal, privacy: Privacy, records: int | None) -> None:
         self._goal, self._privacy, self._records = goal, privacy, records
-        self._scale = (
-            search.whole_numbers(MOST_RECORDS) if records is None else search.rounded(3, *_EPSILON_DECADES)
+        self._ladder = (
+            ladders.whole_numbers(MOST_RECORDS) if records is None else ladders.rounded(3, *_EPSILON_DECADES)
         )
         self._gaps: dict[str, None] = {}  # why figures are missing, each reason once
 
@@ -67,11 +67,11 @@ class Planner:
             return proved.lower_bound(self._goal, privacy) <= records
 
         # Rounded down, as the other figures are rounded up.
-        first = search.first_passing(is_possible, self._scale)
-        return float(self._scale.value(first - 1)) if first else 0.0
+        first = ladders.first_passing(is_possible, self._ladder)
+        return float(self._ladder.value(first - 1)) if first else 0.0
 
     def _proved(self, *, table: bool) -> Fraction | None:
-        return search.least(lambda at: proved.holds(self._goal, *self._at(at), table=table), self._scale)
+        return ladders.least(lambda at: proved.holds(self._goal, *self._at(at), table=table), self._ladder)
 
     def _simulation(self, seed: int | None) -> typical.Simulation | None:
         if seed is None:
@@ -107,11 +107,11 @@ class Planner:
         most = simulation.most_records // groups
         if self._records is None:
             start = _FIRST_GUESS / self._privacy.epsilon
-            return search.least_from_below(passes, search.rounded_counts(most), start)
+            return ladders.least_from_below(passes, ladders.rounded_counts(most), start)
         if self._records > most:
             return None
         start = Fraction(_FIRST_GUESS, self._records)
-        return search.least_from_below(passes, search.rounded(2, *_EPSILON_DECADES), start)
+        return ladders.least_from_below(passes, ladders.rounded(2, *_EPSILON_DECADES), start)
 
     def _typical(self, simulation: typical.Simulation, *, table: bool) -> Fraction | None:
         most = simulation.most_records

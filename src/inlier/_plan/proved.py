@@ -19,14 +19,14 @@ from inlier._mechanisms.places import PLACE_BITS
 from inlier._mechanisms.priors import LEAST_SHARE
 from inlier._mechanisms.tails import noise_bound
 from inlier._parameters import Privacy, log
-from inlier._plan.goal import Goal
+from inlier._plan.goal import AccuracyGoal
 
 _STATUS_SHARE = Fraction(1, 2)  # of the failure probability
 _LOG_PREFIX_WEIGHT = math.log(2.001)  # the prefix method's candidates about double the total weight
 _ROUNDING = 1 + 1e-9  # far more than floats can have taken from a bound
 
 
-def lower_bound(goal: Goal, privacy: Privacy) -> int:
+def lower_bound(goal: AccuracyGoal, privacy: Privacy) -> int:
     """With fewer records, every algorithm misses the goal too often on some data."""
     equal_records = packing_records(goal.subject.log_values, privacy, goal.failure)
     if goal.rank_error is None:
@@ -36,7 +36,7 @@ def lower_bound(goal: Goal, privacy: Privacy) -> int:
     return max(equal_records, math.ceil((equal_records - 2) / (2 * goal.rank_error)))
 
 
-def holds(goal: Goal, records: int, privacy: Privacy, *, table: bool) -> bool:
+def holds(goal: AccuracyGoal, records: int, privacy: Privacy, *, table: bool) -> bool:
     """Whether the goal is proved for every input of this many records."""
     for_values, failure = privacy.add_remove(), goal.failure
     if table and goal.q is not None and (asked := routes.Goal(goal.subject.space, goal.q)).is_plain_median:
@@ -61,7 +61,7 @@ def holds(goal: Goal, records: int, privacy: Privacy, *, table: bool) -> bool:
     return not table or _status_is_ok(goal, records, errors, estimator, goal.failure - failure)
 
 
-def _median_holds(goal: Goal, records: int, route: medians.Medians) -> bool:
+def _median_holds(goal: AccuracyGoal, records: int, route: medians.Medians) -> bool:
     """Whether a draw that may abstain meets the goal, and its group's noisy count is enough."""
     rate, risk = float(route.aim.rate), goal.failure * _STATUS_SHARE
     tolerance, failure = float(goal.tolerance(route.aim.q, records)), goal.failure - risk
@@ -73,7 +73,9 @@ def _median_holds(goal: Goal, records: int, route: medians.Medians) -> bool:
     )
 
 
-def _interior_error(goal: Goal, space: Space, records: int, privacy: Privacy, failure: Fraction) -> float:
+def _interior_error(
+    goal: AccuracyGoal, space: Space, records: int, privacy: Privacy, failure: Fraction
+) -> float:
     """As `rank_errors`, for an interior point, measured from the median."""
     if (credit := methods.interior_credit(space, privacy)) is None:
         return rank_errors(goal, records, privacy, failure)[0]
@@ -96,7 +98,7 @@ class _End(NamedTuple):
 
 
 def rank_errors(
-    goal: Goal, records: int, privacy: Privacy, failure: Fraction, replacing: bool = False
+    goal: AccuracyGoal, records: int, privacy: Privacy, failure: Fraction, replacing: bool = False
 ) -> list[float]:
     """Except with probability `failure`, each level's rank error is below its entry. For add/remove."""
     value_type, log_rarity, crowd = goal.subject.space.value_type, goal.subject.log_rarity, 0.0
@@ -133,7 +135,7 @@ def rank_errors(
 
 
 def _status_is_ok(
-    goal: Goal, records: int, errors: list[float], estimator: Estimator, risk: Fraction
+    goal: AccuracyGoal, records: int, errors: list[float], estimator: Estimator, risk: Fraction
 ) -> bool:
     """Whether estimates with these rank errors all get the status "ok", except with this probability."""
     rate, cuts = float(estimator.histogram_rate), _most_cuts(len(goal.levels))

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from inlier._parameters import Neighbors, fraction_text
-from inlier._plan.goal import Goal
+from inlier._plan.goal import AccuracyGoal
 
 Figure = int | float | None
 
@@ -25,7 +25,7 @@ class Figures(NamedTuple):
 
 
 class Terms(NamedTuple):
-    goal: Goal
+    goal: AccuracyGoal
     epsilon: Fraction | None
     records: int | None
     delta: Fraction
@@ -120,7 +120,7 @@ class Plan:
         return [textwrap.fill(line, _WIDTH, subsequent_indent=" " * 7) for line in lines]
 
 
-def _statistic(goal: Goal) -> str:
+def _statistic(goal: AccuracyGoal) -> str:
     if goal.q is None:
         return "an interior point"
     levels = [fraction_text(level) for level in goal.q]

@@ -16,7 +16,7 @@ from inlier._mechanisms.cells import routes
 from inlier._mechanisms.cells.table import TableQuantiles
 from inlier._mechanisms.estimates import Estimator
 from inlier._parameters import Privacy
-from inlier._plan.goal import Goal
+from inlier._plan.goal import AccuracyGoal
 from inlier._progress import listening, report
 from inlier._questions import Group, Snapshot, drive
 from inlier._random import Randomness
@@ -40,7 +40,7 @@ _MADE_UP = {
 }
 
 
-def trials_for(goal: Goal) -> int | None:
+def trials_for(goal: AccuracyGoal) -> int | None:
     """Enough trials to see about 40 failures, or at least 10; None if that would take too long."""
     affordable = _EASY_DRAWS // len(goal.levels)
     trials = max(math.ceil(10 / goal.failure), 100, min(math.ceil(40 / goal.failure), affordable))
@@ -48,7 +48,7 @@ def trials_for(goal: Goal) -> int | None:
 
 
 class Simulation:
-    def __init__(self, goal: Goal, trials: int, seed: int) -> None:
+    def __init__(self, goal: AccuracyGoal, trials: int, seed: int) -> None:
         self._goal, self._trials, self._seed = goal, trials, seed
         self._pool: Any = np.empty(0)
         kind = goal.subject.space.value_type.kind
@@ -104,7 +104,9 @@ class Simulation:
         return np.array([row[:n].tobytes() for row, n in zip(symbols, lengths, strict=True)], dtype=object)
 
 
-def misses(goal: Goal, columns: list[CodeArray], privacy: Privacy, coins: Randomness, *, table: bool) -> int:
+def misses(
+    goal: AccuracyGoal, columns: list[CodeArray], privacy: Privacy, coins: Randomness, *, table: bool
+) -> int:
     """Run one release on a column of codes for each group, and count the groups that miss the goal."""
     groups = [Group((str(place),), (len(column),), len(column)) for place, column in enumerate(columns)]
     snapshot = ArraySnapshot(groups, [[column] for column in columns])
@@ -118,19 +120,19 @@ def misses(goal: Goal, columns: list[CodeArray], privacy: Privacy, coins: Random
     )
 
 
-def _is_good(goal: Goal, level: Fraction, below: int, through: int, count: int) -> bool:
+def _is_good(goal: AccuracyGoal, level: Fraction, below: int, through: int, count: int) -> bool:
     if goal.rank_error is None:
         return through > 0 and below < count
     return max(below - level * count, level * count - through) <= goal.rank_error * count
 
 
-def _column(goal: Goal, snapshot: Snapshot, privacy: Privacy, coins: Randomness) -> list[list[Code]]:
+def _column(goal: AccuracyGoal, snapshot: Snapshot, privacy: Privacy, coins: Randomness) -> list[list[Code]]:
     space, (count,) = goal.subject.space, snapshot.groups[0].counts
     replacing, privacy = methods.gains_by_replacing(space, privacy), privacy.add_remove()
     return drive(snapshot, {0: methods.private_draws(space, count, goal.q, privacy, coins, replacing)})
 
 
-def _table(goal: Goal, snapshot: Snapshot, privacy: Privacy, coins: Randomness) -> list[list[Code]]:
+def _table(goal: AccuracyGoal, snapshot: Snapshot, privacy: Privacy, coins: Randomness) -> list[list[Code]]:
     space, groups = goal.subject.space, snapshot.groups
     replacing, privacy = len(groups) == 1 and methods.gains_by_replacing(space, privacy), privacy.add_remove()
     privacy = privacy if methods.uses_delta(space.value_type) else Privacy(privacy.epsilon)

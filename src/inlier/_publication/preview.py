@@ -11,7 +11,7 @@ from inlier._publication.accuracy import accuracy
 from inlier._publication.publishing import described, released
 from inlier._publication.spec import Spec
 from inlier._readers.files.parts import paths_for
-from inlier._release.release import Run
+from inlier._release.runner import PreparedRun
 from inlier._result.document import Document
 from inlier._result.publication import Publication
 
@@ -35,7 +35,7 @@ def preview(spec: Spec, stand_in: str) -> Publication:
     return made.model_copy(update={"preview_runs": RUNS, "tables": tables})
 
 
-def _quietly(spec: Spec, run: Run, done: int) -> list[Document]:
+def _quietly(spec: Spec, run: PreparedRun, done: int) -> list[Document]:
     _progress.report(f"Preview, run {done + 1} of {RUNS + 1}", done / (RUNS + 1))
     with _progress.listening(None):
         return released(spec, run)

@@ -14,7 +14,7 @@ from inlier._domains.value_type import MEASURABLE_KINDS
 from inlier._errors import refusals_at
 from inlier._parameters import fraction_text
 from inlier._publication.spec import Spec
-from inlier._release.release import Run
+from inlier._release.runner import PreparedRun
 from inlier._result import Release, labels
 from inlier._result.document import Document, value_fields
 from inlier._result.publication import BudgetPart, Guarantee, LedgerCharge, Publication, PublishedTable
@@ -39,7 +39,9 @@ def publish(path: str | os.PathLike[str], source: Any = None, *, again: bool = F
 
 
 @contextmanager
-def prepared(spec: Spec, budget: Budget | None, source: Any = None, *, again: bool = False) -> Iterator[Run]:
+def prepared(
+    spec: Spec, budget: Budget | None, source: Any = None, *, again: bool = False
+) -> Iterator[PreparedRun]:
     """Everything that can be refused has been, and nothing is charged yet."""
     # First, so that a ledger with no room left does not advise paying again at a smaller epsilon.
     if budget is not None and not again and (earlier := budget._paid(spec.fingerprint)):
@@ -49,7 +51,7 @@ def prepared(spec: Spec, budget: Budget | None, source: Any = None, *, again: bo
         yield run
 
 
-def _check_presentation(spec: Spec, run: Run) -> None:
+def _check_presentation(spec: Spec, run: PreparedRun) -> None:
     for table, terms in zip(spec.tables, run.terms, strict=True):
         with refusals_at(table.request.selection.place):
             document = labels.headed(terms | {"results": []}, spec.headings)
@@ -59,12 +61,14 @@ def _check_presentation(spec: Spec, run: Run) -> None:
                 )
 
 
-def released(spec: Spec, run: Run, *, again: bool = False) -> list[Document]:
+def released(spec: Spec, run: PreparedRun, *, again: bool = False) -> list[Document]:
     documents = run.release(f"publication {spec.title!r}: ", spec.fingerprint, again=again)
     return [{"format": each["format"], "publication": spec.title} | each for each in documents]
 
 
-def described(spec: Spec, run: Run, documents: Sequence[Document], budget: Budget | None) -> Publication:
+def described(
+    spec: Spec, run: PreparedRun, documents: Sequence[Document], budget: Budget | None
+) -> Publication:
     """Everything in releases.json. It needs no data, so it can be made before the charge too."""
     bill, receipt, privacy = run.spending.bill, run.spending.receipt, documents[0]["privacy"]
     charge = None
@@ -96,7 +100,7 @@ def described(spec: Spec, run: Run, documents: Sequence[Document], budget: Budge
     )
 
 
-def _split(spec: Spec, run: Run) -> list[BudgetPart]:
+def _split(spec: Spec, run: PreparedRun) -> list[BudgetPart]:
     total = sum(part.share for part in run.parts)
     return [
         BudgetPart(

@@ -24,7 +24,7 @@ from inlier._query.source import Source, folded
 from inlier._readers.files import FileSource, file
 from inlier._readers.files.options import Notation
 from inlier._release.job import Request
-from inlier._release.release import Run, prepared_run
+from inlier._release.runner import PreparedRun, prepared_run
 
 MOST_BYTES = 4 << 20
 _PASSWORD = re.compile(r"://[^/@:]*:.*@|(?:^|[\s?&'])(?:ssl)?password\s*=", re.IGNORECASE | re.DOTALL)
@@ -79,7 +79,9 @@ class Spec:
         return cls(path, title, data, source, privacy, ledger, tables, headings, _fingerprint(fields))
 
     @contextmanager
-    def prepared(self, source: Any, budget: Budget | None, *, repeated: bool = False) -> Iterator[Run]:
+    def prepared(
+        self, source: Any, budget: Budget | None, *, repeated: bool = False
+    ) -> Iterator[PreparedRun]:
         """A run on `source`, read with the file's options. None stands for the file's own source."""
         requests = [table.request for table in self.tables]
         with (

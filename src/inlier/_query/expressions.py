@@ -7,8 +7,8 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any, Literal
 
+from inlier._domains.exact_values import clock_seconds, duration_seconds, instant_seconds
 from inlier._domains.hints import hint_code
-from inlier._domains.quantities import clock_seconds, duration_seconds, instant_seconds
 from inlier._domains.value_type import BOOLEAN, TEMPORAL_KINDS, Code, Kind, ValueType
 from inlier._query.groups import Naming
 from inlier._query.keys import BLANKS, canonical_key, composed

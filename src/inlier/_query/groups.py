@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from inlier._domains.quantities import is_numeral
+from inlier._domains.exact_values import is_numeral
 from inlier._domains.scalars import to_code
 from inlier._domains.value_type import Code, ValueType
 from inlier._query.keys import canonical_cell, canonical_key, composed, key_of_code

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timezone
 from typing import Any, NamedTuple
 
-from inlier._domains.quantities import DAY
+from inlier._domains.exact_values import DAY
 from inlier._domains.scalars import zone_of
 from inlier._domains.value_type import TICKS_PER_SECOND, ValueType
 from inlier._query.groups import Naming, Period

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from inlier._domains.exact_values import is_numeral
 from inlier._domains.hints import hint_code
-from inlier._domains.quantities import is_numeral
 from inlier._domains.value_type import BOOLEAN, Code, ValueType
 from inlier._query.groups import Naming
 from inlier._query.keys import composed, key_of_code

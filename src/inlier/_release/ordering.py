@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from inlier._domains.quantities import is_numeral
+from inlier._domains.exact_values import is_numeral
 from inlier._result.document import Row
 
 _DIGITS = re.compile(r"([0-9]+)")

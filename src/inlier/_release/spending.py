@@ -5,17 +5,17 @@ from typing import Generic
 
 from inlier._accounting import Budget
 from inlier._accounting.account import Receipt
-from inlier._accounting.allocation import Mechanism, Part, allocate
+from inlier._accounting.allocation import AnyCalibrated, Portion, allocate
 from inlier._parameters import Privacy
 from inlier._random import Randomness, system_randomness
 
 
-class Spending(Generic[Mechanism]):
+class Spending(Generic[AnyCalibrated]):
     """Mechanisms whose events fit `privacy`, and the one charge for them all. Nothing else charges."""
 
     def __init__(
         self,
-        parts: Sequence[Part[Mechanism]],
+        parts: Sequence[Portion[AnyCalibrated]],
         privacy: Privacy,
         budget: Budget | None,
         unit: str | None = None,

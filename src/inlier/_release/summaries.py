@@ -27,7 +27,7 @@ _NAMES_SHARE = Fraction(1, 10)
 _MEAN_DIGITS = 9  # of a decimal mean, below the first digit of its clipping range's width
 
 
-class _Rows:
+class _SummaryRows:
     """One group's summary, by an epsilon-DP mechanism."""
 
     def __init__(self, setting: Setting, epsilon: Fraction) -> None:
@@ -44,7 +44,7 @@ class _Rows:
 @dataclass(frozen=True)
 class Summary:
     name: str
-    each: type[_Rows]
+    each: type[_SummaryRows]
     names_share: Fraction = _NAMES_SHARE
     needs_distances: bool = True
 
@@ -71,7 +71,7 @@ def check_distances(name: str, setting: Setting) -> None:
         )
 
 
-class _BoundsRows(_Rows):
+class _BoundsRows(_SummaryRows):
     def rows(self, counts: tuple[int, ...], random: Randomness) -> Asking[list[Row]]:
         found = yield from bounding.private_bounds(self.space, counts[0], self.epsilon, random)
         if found.enough:
@@ -83,7 +83,7 @@ class _BoundsRows(_Rows):
         return [{"bound": side, **row} for side, row in zip(("lower", "upper"), rows, strict=True)]
 
 
-class _MeanRows(_Rows):
+class _MeanRows(_SummaryRows):
     def __init__(self, setting: Setting, epsilon: Fraction) -> None:
         super().__init__(setting, epsilon)
         self._averager = averaging.Averager(setting.space, epsilon, hinted=setting.hinted)
@@ -119,7 +119,7 @@ def _mean_value(mean: averaging.Clipped, space: Space) -> float | int | str:
     return to_json_value(canonical_decimal(number), ValueType("decimal"))
 
 
-class _CdfRows(_Rows):
+class _CdfRows(_SummaryRows):
     def rows(self, counts: tuple[int, ...], random: Randomness) -> Asking[list[Row]]:
         curve = yield from distribution.private_cdf(self.space, counts[0], self.epsilon, random)
         count, count_noise = curve.count, curve.count_noise
@@ -132,7 +132,7 @@ class _CdfRows(_Rows):
         ]
 
 
-class _ThresholdRows(_Rows):
+class _ThresholdRows(_SummaryRows):
     def rows(self, counts: tuple[int, ...], random: Randomness) -> Asking[list[Row]]:
         count, found = yield from estimates.judged_threshold(
             self.space, counts, Privacy(self.epsilon), random

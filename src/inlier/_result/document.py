@@ -24,8 +24,8 @@ _NUMBER, _TEXT = ValueType("number"), ValueType("text")
 _NULL = type(None)
 
 # The JSON types of each known field. A field that may be null may also be left out.
-_Shape = dict[str, tuple[type, ...]]
-_RELEASE: _Shape = {
+_FieldTypes = dict[str, tuple[type, ...]]
+_RELEASE: _FieldTypes = {
     "statistic": (str,),
     "column": (str, _NULL),
     "kind": (str,),
@@ -54,7 +54,7 @@ _RELEASE: _Shape = {
     "publication": (str, _NULL),
     "preview": (bool, _NULL),
 }
-_PRIVACY: _Shape = {
+_PRIVACY: _FieldTypes = {
     "epsilon": (str,),
     "delta": (str,),
     "neighbors": (str,),
@@ -66,7 +66,7 @@ _PRIVACY: _Shape = {
     "bounding": (str, _NULL),
     "chosen_privately": (list, _NULL),
 }
-_TYPE: _Shape = {
+_TYPE: _FieldTypes = {
     "bits": (int, _NULL),
     "signed": (bool, _NULL),
     "precision": (int, _NULL),
@@ -74,7 +74,7 @@ _TYPE: _Shape = {
     "unit": (str, _NULL),
     "zone": (str, _NULL),
 }
-_ROW: _Shape = {
+_ROW: _FieldTypes = {
     "group": (dict,),
     "status": (str,),
     "q": (int, float, _NULL),
@@ -142,25 +142,25 @@ def _damaged(problem: str) -> ValueError:
     return ValueError(f"this release is damaged: {problem}; restore it from a copy")
 
 
-def _check_shape(fields: object, shape: _Shape, prefix: str) -> None:
+def _check_field_types(fields: object, field_types: _FieldTypes, prefix: str) -> None:
     if not isinstance(fields, dict):
         raise _damaged(f"{prefix.rstrip('.')} is not an object")
-    for name, types in shape.items():
+    for name, types in field_types.items():
         if type(fields.get(name)) not in types:
             raise _damaged(f"{prefix}{name} " + ("has the wrong type" if name in fields else "is missing"))
 
 
 def _check(document: Document) -> None:
-    _check_shape(document, _RELEASE, "")
-    _check_shape(document["privacy"], _PRIVACY, "privacy.")
-    _check_shape(document.get("type") or {}, _TYPE, "type.")
+    _check_field_types(document, _RELEASE, "")
+    _check_field_types(document["privacy"], _PRIVACY, "privacy.")
+    _check_field_types(document.get("type") or {}, _TYPE, "type.")
     try:
         checked_epsilon(document["privacy"]["epsilon"])
         checked_delta(document["privacy"]["delta"])
     except ValueError:
         raise _damaged("privacy.epsilon or privacy.delta is not a possible cost") from None
     for index, row in enumerate(document["results"]):
-        _check_shape(row, _ROW, f"results[{index}].")
+        _check_field_types(row, _ROW, f"results[{index}].")
     filters = (document.get("where") or {}).values()
     if not all(map(_is_texts, [group_columns(document), *filters])):
         raise _damaged("by and where must hold lists of text")

@@ -18,7 +18,7 @@ _PLAIN_FIELDS = {
 }
 
 
-class Column(NamedTuple):
+class ResultColumn(NamedTuple):
     name: str
     value_type: ValueType
     values: list[Any]  # as in the JSON
@@ -30,14 +30,16 @@ class Column(NamedTuple):
         return [None if code is None else from_code(code, self.value_type) for code in self.codes()]
 
 
-def columns(document: Document) -> list[Column]:
+def columns(document: Document) -> list[ResultColumn]:
     """The grouping columns, then each known field that a result has."""
     rows, types = document["results"], value_fields(document) | _PLAIN_FIELDS
     if "bands" not in document:  # Elsewhere the name is free for a grouping column.
         del types["band"]
     present = dict.fromkeys([name for row in rows for name in row] or ["estimate", "count", "status"])
     fields = [
-        Column(name, types[name], [shown(row, name) for row in rows]) for name in present if name in types
+        ResultColumn(name, types[name], [shown(row, name) for row in rows])
+        for name in present
+        if name in types
     ]
     by = group_columns(document)
     taken, groups = {*types, *by}, []
@@ -46,7 +48,7 @@ def columns(document: Document) -> list[Column]:
         while column in types and name in taken:
             name = f"group_{name}"
         taken.add(name)
-        groups.append(Column(name, _TEXT, [row["group"][column] for row in rows]))
+        groups.append(ResultColumn(name, _TEXT, [row["group"][column] for row in rows]))
     return groups + fields
 
 
@@ -56,7 +58,7 @@ def to_polars(document: Document) -> "pl.DataFrame":
     return pl.DataFrame([_polars_series(column) for column in columns(document)])
 
 
-def _polars_series(column: Column) -> "pl.Series":
+def _polars_series(column: ResultColumn) -> "pl.Series":
     import polars as pl
 
     name, value_type = column.name, column.value_type
@@ -102,7 +104,7 @@ def to_pandas(document: Document) -> Any:
     return pd.DataFrame({column.name: _pandas_series(pd, column) for column in columns(document)})
 
 
-def _pandas_series(pd: Any, column: Column) -> Any:
+def _pandas_series(pd: Any, column: ResultColumn) -> Any:
     import numpy as np
 
     value_type = column.value_type

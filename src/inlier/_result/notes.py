@@ -4,8 +4,8 @@ import re
 
 from inlier._result import contributions, wording
 from inlier._result.document import Document, value_fields
-from inlier._result.layout import WITHHELD, Layout
 from inlier._result.rounding import CLOCK_KINDS
+from inlier._result.tabulation import WITHHELD, Tabulation
 from inlier._text import printable
 
 PREVIEW = "Preview: not for publication"
@@ -18,7 +18,7 @@ def introduction(document: Document) -> str:
     return printable(f"{subject}. {wording.meaning(document)}".strip())
 
 
-def key(document: Document, table: Layout, step: float | None = None) -> list[str]:
+def key(document: Document, table: Tabulation, step: float | None = None) -> list[str]:
     """How to read a table's marks and figures."""
     value_type, privacy = value_fields(document)["estimate"], document["privacy"]
     rounded = "Estimates are rounded"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from inlier._result import notes, wording
 from inlier._result.document import OK, TOO_LITTLE_DATA, Document, group_columns
-from inlier._result.layout import abridged, layout
+from inlier._result.tabulation import abridged, tabulate
 from inlier._text import printable
 
 _MOST_ACROSS = 5
@@ -19,7 +19,7 @@ class PlainTable(NamedTuple):
 
 
 def plain_table(document: Document, most_groups: int | None = None) -> PlainTable:
-    table = layout(
+    table = tabulate(
         abridged(document, most_groups), most_across=_MOST_ACROSS * bool(group_columns(document)), terse=True
     )
     flat = table.flat()

@@ -15,7 +15,7 @@ from inlier._result.charts.canvas import COLORS, GREY, Canvas, is_ok
 from inlier._result.charts.crossing import Crossing
 from inlier._result.charts.scale import label
 from inlier._result.document import Document, group_columns
-from inlier._result.layout import by_group, has_intervals
+from inlier._result.tabulation import by_group, has_intervals
 from inlier._text import printable
 
 FORMATS = ("svg", "png", "pdf")

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from inlier._result import labels, notes, review, wording
 from inlier._result.document import Document
-from inlier._result.layout import WITHHELD, abridged, layout
+from inlier._result.tabulation import WITHHELD, abridged, tabulate
 from inlier._text import printable
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def report(publication: "Publication") -> str:
 
 
 def notebook_table(document: Document) -> str:
-    table = layout(abridged(document, _NOTEBOOK_LINES + 1), most_across=_MOST_ACROSS)
+    table = tabulate(abridged(document, _NOTEBOOK_LINES + 1), most_across=_MOST_ACROSS)
     return _rendered("notebook.html", document=document, table=table, most_lines=_NOTEBOOK_LINES)
 
 
@@ -45,7 +45,7 @@ def _section(published: "PublishedTable", headings: dict[str, str]) -> dict[str,
     return {
         "published": published,
         "document": document,
-        "table": layout(document, step=published.round, most_across=_MOST_ACROSS),
+        "table": tabulate(document, step=published.round, most_across=_MOST_ACROSS),
         "chart": chart,
         "picture": chart and base64.b64encode(chart.svg).decode(),
     }

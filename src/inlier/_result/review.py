@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from inlier._domains.value_type import MEASURABLE_KINDS
 from inlier._result import contributions, wording
 from inlier._result.document import OK, Document, Row, group_columns, value_fields
-from inlier._result.layout import Layout, by_group, has_intervals
-from inlier._result.rounding import CLOCK_KINDS, Cell, magnitude
+from inlier._result.rounding import CLOCK_KINDS, ShownValue, magnitude
+from inlier._result.tabulation import Tabulation, by_group, has_intervals
 from inlier._text import printable
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Facts = list[tuple[str, str]]
 
-_NO_FIGURE = Cell("n/a")
+_NO_FIGURE = ShownValue("n/a")
 # Each table states these in its own terms.
 _STATED_ELSEWHERE = ("unit", "rows_per_unit", "groups_per_unit", "missing", "kinds", "weight", "max_weight")
 _UNGROUPED: Document = {"by": [], "reference": None}
@@ -93,7 +93,7 @@ def guarantee(publication: "Publication") -> Facts:
     )
 
 
-def split(publication: "Publication") -> Layout:
+def split(publication: "Publication") -> Tabulation:
     """Each part of the budget, and how much of its table was withheld."""
     results = {table.name: _estimates(table.release) for table in publication.tables}
     lines, shown = [], 2 * any(results.values())  # a dry run has no results
@@ -102,8 +102,10 @@ def split(publication: "Publication") -> Layout:
         rows = [row for each in part.tables for row in results.get(each, ()) if part.purpose == "table"]
         withheld = sum(row["status"] != OK for row in rows)
         counts = [_whole(len(rows)), _share(withheld / len(rows))] if rows else [_NO_FIGURE] * 2
-        lines.append([Cell(printable(name)), _share(part.share), _figure(part.epsilon, 4), *counts[:shown]])
-    return Layout.of(["Part", "share", "epsilon", *["estimates", "withheld"][:shown]], lines)
+        lines.append(
+            [ShownValue(printable(name)), _share(part.share), _figure(part.epsilon, 4), *counts[:shown]]
+        )
+    return Tabulation.of(["Part", "share", "epsilon", *["estimates", "withheld"][:shown]], lines)
 
 
 def terms(publication: "Publication", table: "PublishedTable") -> Facts:
@@ -176,7 +178,7 @@ def _widths(document: Document) -> str | None:
     return f"The median width of an interval is {_figure(width, 2).text}{unit}."
 
 
-def accuracy(bands: "list[Accuracy]") -> Layout:
+def accuracy(bands: "list[Accuracy]") -> Tabulation:
     """A preview's error by size of cell."""
     lines = []
     for band in bands:
@@ -184,28 +186,28 @@ def accuracy(bands: "list[Accuracy]") -> Layout:
         error = _NO_FIGURE if band.error is None else _figure(band.error, 3)
         lines.append(
             [
-                Cell("empty" if band.most == 0 else size),
+                ShownValue("empty" if band.most == 0 else size),
                 _whole(band.cells),
                 _share(band.published),
-                Cell(printable(f"{error.text} {band.error_unit}")) if band.error_unit else error,
+                ShownValue(printable(f"{error.text} {band.error_unit}")) if band.error_unit else error,
                 _NO_FIGURE if band.relative_error is None else _share(band.relative_error),
             ]
         )
-    return Layout.of(["Size of cell", "cells", "published", "median error", "relative error"], lines)
+    return Tabulation.of(["Size of cell", "cells", "published", "median error", "relative error"], lines)
 
 
 def _facts(*facts: tuple[str, Any]) -> Facts:
     return [(term, printable(text)) for term, text in facts if text]
 
 
-def _whole(count: int) -> Cell:
-    return Cell(f"{count:,}", Decimal(count))
+def _whole(count: int) -> ShownValue:
+    return ShownValue(f"{count:,}", Decimal(count))
 
 
-def _share(share: float) -> Cell:
-    return Cell(f"{share:.1%}", Decimal(f"{share:.3f}"))
+def _share(share: float) -> ShownValue:
+    return ShownValue(f"{share:.1%}", Decimal(f"{share:.3f}"))
 
 
-def _figure(number: float, digits: int) -> Cell:
+def _figure(number: float, digits: int) -> ShownValue:
     rounded = Decimal(f"{number:.{digits}g}")
-    return Cell(f"{rounded:,f}", rounded)
+    return ShownValue(f"{rounded:,f}", rounded)

@@ -33,7 +33,7 @@ class Mark(NamedTuple):
         return [each for each in self if each is not None]
 
 
-class Cell(NamedTuple):
+class ShownValue(NamedTuple):
     text: str
     value: Any = None  # the Decimal, date or time that `text` spells, if it spells one
 
@@ -85,10 +85,10 @@ class Rounding:
         is_lossy = any(_rounded(size, chosen, UP) != size for size in sizes)
         return cls(value_type, chosen, is_fixed, is_share, has_commas, is_lossy)
 
-    def cells(self, mark: Mark, direction: int = NEAREST) -> list[Cell | None]:
+    def cells(self, mark: Mark, direction: int = NEAREST) -> list[ShownValue | None]:
         """The low end, the value and the high end. Ends move outwards, so an interval keeps its coverage."""
         if self.value_type.kind not in MEASURABLE_KINDS:
-            return [None if each is None else Cell(printable(str(each))) for each in mark]
+            return [None if each is None else ShownValue(printable(str(each))) for each in mark]
         sizes = [None if each is None else magnitude(each, self.value_type) for each in mark]
         step = self.step
         largest = max((size.copy_abs() for size in sizes if size and size.is_finite()), default=None)
@@ -105,17 +105,19 @@ class Rounding:
             for size, way in zip(sizes, (DOWN, direction, UP), strict=True)
         ]
 
-    def _cell(self, size: Decimal, step: Decimal | None) -> Cell:
+    def _cell(self, size: Decimal, step: Decimal | None) -> ShownValue:
         value_type = self.value_type
         if size.is_infinite():
-            return Cell("inf" if size > 0 else "-inf")
+            return ShownValue("inf" if size > 0 else "-inf")
         if value_type.kind in NUMERIC_KINDS:
-            return Cell(self._numeral(size, step), size)
+            return ShownValue(self._numeral(size, step), size)
         code = clamped(int(EXACT.multiply(size, _ticks(value_type))), value_type)
         if value_type.kind == "duration":
-            return Cell(_duration(size, step), from_code(code, value_type))
+            return ShownValue(_duration(size, step), from_code(code, value_type))
         text = str(to_json_value(code, value_type)).replace("T", " ")
-        return Cell(_WHOLE_MINUTE.sub("", text) if _in_minutes(step) else text, from_code(code, value_type))
+        return ShownValue(
+            _WHOLE_MINUTE.sub("", text) if _in_minutes(step) else text, from_code(code, value_type)
+        )
 
     def _numeral(self, size: Decimal, step: Decimal | None) -> str:
         if size and self.value_type.kind != "integer" and not -10 < size.adjusted() < 16:

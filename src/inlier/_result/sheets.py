@@ -13,8 +13,8 @@ from xlsxwriter import Workbook
 
 from inlier._domains.scalars import EXACT
 from inlier._result import labels
-from inlier._result.layout import WITHHELD, Layout
-from inlier._result.rounding import Cell
+from inlier._result.rounding import ShownValue
+from inlier._result.tabulation import WITHHELD, Tabulation
 from inlier._text import printable
 
 OPEN_END = "[open]"
@@ -105,7 +105,7 @@ class Sheet:
         edges = list(itertools.accumulate(self._widths))
         last = min(sum(edge < 90 for edge in edges), len(edges) - 1)
         self._sheet.merge_range(self._row, 0, self._row, last, "", self._book.style(styles))
-        self._write(0, Cell(text), ["wrapped", *styles])
+        self._write(0, ShownValue(text), ["wrapped", *styles])
         size = max([11, *(_STYLES[name].get("font_size", 0) for name in styles)]) / 11
         self._next(size * math.ceil(size * len(text) / edges[last] * (1.1 if styles else 1)))
 
@@ -116,18 +116,18 @@ class Sheet:
         """A term and its meaning. With a `link`, the term leads to the sheet of that name."""
         if link is not None:
             self._sheet.write_url(self._row, 0, "internal:'{}'!A1".format(link.replace("'", "''")))
-        self._write(0, Cell(term), ["wrapped", "bold" if link is None else "link"])
+        self._write(0, ShownValue(term), ["wrapped", "bold" if link is None else "link"])
         self._sheet.merge_range(self._row, 1, self._row, len(self._widths) - 1, "", self._book.style([]))
-        self._write(1, Cell(text), ["wrapped"])
+        self._write(1, ShownValue(text), ["wrapped"])
         self._next(math.ceil(max(1.1 * len(term) / self._widths[0], len(text) / sum(self._widths[1:]))))
 
-    def table(self, table: Layout, level: str = "", *, is_main: bool = False) -> None:
+    def table(self, table: Tabulation, level: str = "", *, is_main: bool = False) -> None:
         """`level` names the intervals. A sheet's main table can be filtered, and its headings stay."""
         sheet, first, columns = self._sheet, self._row, _columns(table, level)
         if first + len(table.totals) >= _MOST_ROWS or len(columns) > _MOST_COLUMNS:
             raise ValueError("this table is too large for a sheet of a workbook: write CSV or JSON")
         for place, (heading, _, styles) in enumerate(columns):
-            self._write(place, Cell(heading), ["heading", *styles[:1]])
+            self._write(place, ShownValue(heading), ["heading", *styles[:1]])
         room = [*self._widths, *[10] * len(columns)]
         lines = max(math.ceil(1.3 * len(each[0]) / room[place]) for place, each in enumerate(columns))
         self._next(lines + is_main)  # the filters' buttons take a line
@@ -147,7 +147,7 @@ class Sheet:
         self._sheet.set_row(self._row, min(_LINE_HEIGHT * max(lines, 1) + 2, _TALLEST))
         self._row += 1
 
-    def _write(self, place: int, cell: Cell, styles: Sequence[str]) -> None:
+    def _write(self, place: int, cell: ShownValue, styles: Sequence[str]) -> None:
         sheet, row = self._sheet, self._row
         if (pattern := _pattern(cell)) is not None:
             write = sheet.write_number if isinstance(cell.value, Decimal) else sheet.write_datetime
@@ -161,13 +161,13 @@ class Sheet:
             sheet.write_string(row, place, text, style)
 
 
-def _columns(table: Layout, level: str) -> list[tuple[str, list[Cell], list[str]]]:
+def _columns(table: Tabulation, level: str) -> list[tuple[str, list[ShownValue], list[str]]]:
     """Each column's heading, cells and styles."""
     columns = []
     for place, (column, end, cells) in enumerate(table.flat()):
         heading = column.heading if place < len(table.keys) else labels.capitalized(column.heading)
         marked = [
-            cell or Cell(WITHHELD if entry.value is None else OPEN_END)
+            cell or ShownValue(WITHHELD if entry.value is None else OPEN_END)
             for cell, entry in zip(cells, column.entries, strict=True)
         ]
         styles = ["left" if column.is_text else "right", *["faint"] * bool(end)]
@@ -175,7 +175,7 @@ def _columns(table: Layout, level: str) -> list[tuple[str, list[Cell], list[str]
     return columns
 
 
-def widths(table: Layout, level: str = "") -> list[float]:
+def widths(table: Tabulation, level: str = "") -> list[float]:
     """Wide enough for each column's cells and its heading's longest word, and together for a paragraph."""
     found = [
         min(max([8, *(len(cell.text) for cell in cells), *(len(word) + 2 for word in heading.split())]), 60)
@@ -185,7 +185,7 @@ def widths(table: Layout, level: str = "") -> list[float]:
     return [*found, 80 - sum(found)] if sum(found) < 75 or len(found) < 2 else found
 
 
-def _pattern(cell: Cell) -> str | None:
+def _pattern(cell: ShownValue) -> str | None:
     """The number format that shows a value as its text does. None if a spreadsheet cannot hold the value."""
     value, text = cell.value, cell.text
     places = len(fraction[0]) if (fraction := re.search(r"(?<=\.)\d+", text)) else 0

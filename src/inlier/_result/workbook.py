@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from inlier._result import labels, notes, review, sheets, wording
 from inlier._result.document import Document
-from inlier._result.layout import layout
 from inlier._result.sheets import Book, Sheet
+from inlier._result.tabulation import tabulate
 
 if TYPE_CHECKING:
     from inlier._result.publication import Publication
@@ -53,7 +53,7 @@ def release_workbook(document: Document) -> bytes:
 
 
 def _table_sheet(book: Book, name: str, title: str, document: Document, step: float | None) -> None:
-    table, confidence = layout(document, step=step, most_across=_MOST_ACROSS), document.get("confidence")
+    table, confidence = tabulate(document, step=step, most_across=_MOST_ACROSS), document.get("confidence")
     level = "" if confidence is None else f"{labels.percent(confidence)}% "
     sheet = Sheet(book, name, sheets.widths(table, level))
     sheet.paragraph(title, "title")

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from inlier._parameters import Number, checked_count, checked_epsilon, checked_probability, exact, log
 from inlier.theory._algorithm import Algorithm, Task, as_claim
+from inlier.theory._multiset import MOST_RECORDS, checked_records, listed
 from inlier.theory._seeds import Seed, generator
 from inlier.theory._selection import randomness
-from inlier.theory._tally import MOST_RECORDS, checked_records, listed
 
 _LARGEST_EXPONENT = 700
 
@@ -32,30 +32,30 @@ class Cdf:
         return f"<distribution on {len(self.points)} equally likely points>"
 
 
-class Cost(NamedTuple):
+class ReductionCost(NamedTuple):
     """Privacy under one replaced record. An infinite epsilon is no claim."""
 
     epsilon: float
     delta: float
 
-    def scaled(self, epsilon: float) -> "Cost":
+    def scaled(self, epsilon: float) -> "ReductionCost":
         """The cost of a change that multiplies (probability + delta / (e^self.epsilon - 1)) by e^epsilon."""
         if not self.delta or epsilon > _LARGEST_EXPONENT or self.epsilon > _LARGEST_EXPONENT:
-            return Cost(epsilon, 1.0 if self.delta else 0.0)
+            return ReductionCost(epsilon, 1.0 if self.delta else 0.0)
         growth = Fraction(math.expm1(epsilon)) / Fraction(math.expm1(self.epsilon))
-        return Cost(epsilon, as_claim(min(Fraction(self.delta) * growth, Fraction(1))))
+        return ReductionCost(epsilon, as_claim(min(Fraction(self.delta) * growth, Fraction(1))))
 
-    def twice(self) -> "Cost":
+    def twice(self) -> "ReductionCost":
         """Group privacy for two changed records."""
-        return self.scaled(2 * self.epsilon) if self.epsilon else Cost(0.0, 2 * self.delta)
+        return self.scaled(2 * self.epsilon) if self.epsilon else ReductionCost(0.0, 2 * self.delta)
 
-    def resampled(self, draws: int, records: int) -> "Cost":
+    def resampled(self, draws: int, records: int) -> "ReductionCost":
         """The cost when the algorithm sees `draws` rows, drawn with replacement from `records`."""
         _check_size(records)
         if not self.epsilon:
-            return Cost(0.0, as_claim(2 * Fraction(self.delta) * draws / records))
+            return ReductionCost(0.0, as_claim(2 * Fraction(self.delta) * draws / records))
         if self.epsilon > _LARGEST_EXPONENT:
-            return Cost(math.inf, 0.0)
+            return ReductionCost(math.inf, 0.0)
         up, down = math.expm1(self.epsilon) / records, math.expm1(-self.epsilon) / records
         return self.scaled(draws * (math.log1p(up) - math.log1p(down)))
 
@@ -75,7 +75,9 @@ class _Inner:
         self._algorithm, self.size, self.records = algorithm, algorithm.domain_size, algorithm.records
         self.error, self.failure = exact(algorithm.error, "error"), algorithm.failure
         self.rng: random.Random = generator(seed)
-        self.cost = Cost(math.inf if algorithm.epsilon is None else algorithm.epsilon, algorithm.delta or 0.0)
+        self.cost = ReductionCost(
+            math.inf if algorithm.epsilon is None else algorithm.epsilon, algorithm.delta or 0.0
+        )
         if algorithm.neighbors == "add-remove":
             self.cost = self.cost.twice()
 
@@ -97,7 +99,9 @@ def _check_size(records: int) -> None:
         raise ValueError(f"that would take over {MOST_RECORDS:,} records: allow a larger error or epsilon")
 
 
-def _result(function: Callable[[list[Any]], Any], cost: Cost, records: int, **claims: Any) -> Algorithm:
+def _result(
+    function: Callable[[list[Any]], Any], cost: ReductionCost, records: int, **claims: Any
+) -> Algorithm:
     _check_size(records)
 
     def checked(given: Iterable[Any]) -> Any:
@@ -142,7 +146,7 @@ def release_from_interior_point(
             points.append(inner(ordered[start : start + inner.records]) or 0)
         return Cdf(points)
 
-    cost = Cost(2 * inner.cost.epsilon + float(2 * rate), 2 * inner.cost.delta + as_claim(leak))
+    cost = ReductionCost(2 * inner.cost.epsilon + float(2 * rate), 2 * inner.cost.delta + as_claim(leak))
     return _result(
         release,
         cost,

@@ -11,8 +11,8 @@ from typing import Any
 
 from inlier._parameters import Number, checked_count, checked_epsilon, exact
 from inlier._random import Randomness
+from inlier.theory._multiset import listed
 from inlier.theory._seeds import Seed, generator
-from inlier.theory._tally import listed
 
 
 def _checked_chance(delta: Number) -> Fraction:

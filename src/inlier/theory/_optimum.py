@@ -15,7 +15,7 @@ from inlier._parameters import Neighbors, Number, checked_claim, checked_count
 from inlier._progress import report
 from inlier.theory._sizes import Tower
 
-_Input = tuple[int, ...]
+_SortedInput = tuple[int, ...]
 _MOST_CONSTRAINTS, _MOST_RECORDS = 12_000, 500
 # Beyond this, exp(epsilon) times the solver's tolerance is no longer small.
 _LARGEST_EPSILON = 10
@@ -94,7 +94,9 @@ def _require_tiny(n: int, size: int, neighbors: Neighbors) -> None:
     )
 
 
-def _neighbours(inputs: list[_Input], size: int, neighbors: Neighbors) -> Iterator[tuple[_Input, _Input]]:
+def _neighbours(
+    inputs: list[_SortedInput], size: int, neighbors: Neighbors
+) -> Iterator[tuple[_SortedInput, _SortedInput]]:
     """Every ordered pair, once."""
     for x in inputs:
         for removed in sorted(set(x)):

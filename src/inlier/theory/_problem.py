@@ -9,8 +9,8 @@ from inlier._binomial import lower_bound, upper_bound
 from inlier._parameters import Number, checked_count, checked_probability
 from inlier._progress import listening, report
 from inlier.theory._hard import checked_level, sample_hard
+from inlier.theory._multiset import checked_copies, listed
 from inlier.theory._seeds import Seed, generator
-from inlier.theory._tally import checked_copies, listed
 
 _MOST_TRIALS = 10**7
 

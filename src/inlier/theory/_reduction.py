@@ -11,10 +11,10 @@ from inlier._parameters import Number
 from inlier._progress import listening, report
 from inlier.theory._hard import checked_level, lift, prefix_length, sample_hard
 from inlier.theory._lazy import LAST_LAZY_LEVEL, LazyPoint, Position, largest
+from inlier.theory._multiset import listed
 from inlier.theory._problem import Rate, Solver, checked_solver, checked_trials, is_interior, rate_of
 from inlier.theory._seeds import Seed, generator
 from inlier.theory._sizes import LAST_WRITTEN_LEVEL, domain_size
-from inlier.theory._tally import listed
 
 
 class Halves(NamedTuple):

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 
-from inlier._domains.layout import ROOM
+from inlier._domains.pieces import ROOM
 from inlier._domains.space import UniformDomain
 from inlier._mechanisms import exponential, interior
 from inlier._mechanisms.exponential import Block
@@ -13,8 +13,8 @@ from inlier._mechanisms.records import Records, Tie
 from inlier._parameters import log
 from inlier._questions import Asking, Result
 from inlier._random import Randomness
+from inlier.theory._multiset import Multiset
 from inlier.theory._seeds import Seed, generator
-from inlier.theory._tally import Tally
 
 
 def randomness(seed: Seed) -> Randomness:
@@ -35,19 +35,19 @@ def pick(scores: Sequence[int], rate: Fraction, random: Randomness) -> int:
     return _finished(exponential.choose([1] * len(scores), scores, rate, random))
 
 
-def by_depth(tally: Tally, domain_size: int, rate: Fraction, random: Randomness) -> int:
+def by_depth(multiset: Multiset, domain_size: int, rate: Fraction, random: Randomness) -> int:
     """A value of the whole domain, with probability proportional to exp(rate * its depth)."""
 
     def block(start: int, end: int, first: int, last: int) -> Block:
         """Values start .. end - 1, among which are the runs first .. last - 1."""
-        deepest = min(tally.ranks[last], tally.size - tally.ranks[first])
+        deepest = min(multiset.ranks[last], multiset.size - multiset.ranks[first])
         return Block(start, end, rate.numerator * deepest, first == last or end - start == 1, (first, last))
 
     def split(loose: Block) -> Asking[list[Block]]:
         yield from ()
         first, last = loose.detail
         middle = (first + last) // 2
-        value = tally.values[middle]
+        value = multiset.values[middle]
         pieces = [
             block(loose.start, value, first, middle),
             block(value, value + 1, middle, middle + 1),
@@ -55,16 +55,16 @@ def by_depth(tally: Tally, domain_size: int, rate: Fraction, random: Randomness)
         ]
         return [piece for piece in pieces if piece.start < piece.end]
 
-    whole = block(0, domain_size, 0, len(tally.values))
+    whole = block(0, domain_size, 0, len(multiset.values))
     return _finished(exponential.sample([whole], rate.denominator, random, split))[0]
 
 
-class _Tallied(Records):
+class _MultisetRecords(Records):
     """Records that are all at hand."""
 
-    def __init__(self, tally: Tally, domain_size: int) -> None:
-        super().__init__(UniformDomain(domain_size), tally.size)
-        self._tally = tally
+    def __init__(self, multiset: Multiset, domain_size: int) -> None:
+        super().__init__(UniformDomain(domain_size), multiset.size)
+        self._tally = multiset
 
     def fetch(self, start: int, stop: int, step: int = 1) -> Asking[None]:
         yield from ()
@@ -79,10 +79,10 @@ class _Tallied(Records):
 
 
 def by_credit(
-    tally: Tally, domain_size: int, credit: interior.Credit, rate: Fraction, random: Randomness
+    multiset: Multiset, domain_size: int, credit: interior.Credit, rate: Fraction, random: Randomness
 ) -> int:
     """A value of the whole domain, as `interior.draw` weighs it when a unit is one value."""
-    records = _Tallied(tally, domain_size)
+    records = _MultisetRecords(multiset, domain_size)
     return _finished(interior.draw(records, credit._replace(unit=ROOM), rate, random)) // ROOM
 
 

@@ -13,10 +13,10 @@ from inlier._mechanisms.interior_bounds import log_odds_outside
 from inlier._parameters import Neighbors, Number, checked_claim, checked_count, checked_probability, log
 from inlier.theory import _recursive
 from inlier.theory._algorithm import Algorithm
-from inlier.theory._recursive import Step
+from inlier.theory._multiset import checked_copies, listed, multiset_of
+from inlier.theory._recursive import StepParameters
 from inlier.theory._seeds import Seed
 from inlier.theory._selection import by_credit, by_depth, choose, choosing_threshold, randomness
-from inlier.theory._tally import checked_copies, listed, tally_of
 
 _LARGEST_CHOOSING_EPSILON = 2
 
@@ -39,7 +39,7 @@ def exponential_mechanism(
     rate = privacy.add_remove().epsilon
     odds = math.log(max(size - 1, 1)) + log((1 - beta) / beta)
     return Algorithm(
-        lambda records: by_depth(tally_of(records, size), size, rate, random),
+        lambda records: by_depth(multiset_of(records, size), size, rate, random),
         domain_size=size,
         records=max(2 * math.ceil(odds / rate) - 1, 1),
         failure=beta,
@@ -73,7 +73,7 @@ def credit_mechanism(
         return log_odds_outside(credit, math.log(size), steps * step, rate) <= log(beta / (1 - beta)) - 1e-9
 
     return Algorithm(
-        lambda records: by_credit(tally_of(records, size), size, credit, rate, random),
+        lambda records: by_credit(multiset_of(records, size), size, credit, rate, random),
         domain_size=size,
         records=step * bisect_left(range(sys.maxsize), True, 1, key=is_enough),
         failure=beta,
@@ -133,12 +133,12 @@ def rec_prefix(
     rate, leak, beta = total / (2 * levels + 1), leak / max(levels, 1), beta / (3 * levels + 1)
     _check_choosing(total, rate)
     trim = math.floor(386 / rate * log(4 / (beta * rate * leak)))
-    step = Step(rate, choosing_threshold(rate, leak, beta), trim)
+    step = StepParameters(rate, choosing_threshold(rate, leak, beta), trim)
     needed = _base_records(rate, beta) + (2 * trim if levels else 0)
     for _ in range(levels):
         needed = 2 * needed + 2 * trim
     return Algorithm(
-        lambda records: _recursive.rec_prefix(tally_of(records, size), size, step, random),
+        lambda records: _recursive.rec_prefix(multiset_of(records, size), size, step, random),
         domain_size=size,
         records=needed,
     )
@@ -165,9 +165,9 @@ def tree_log(
         leak = total_leak / (3 * planned * shares * Fraction(math.exp(3 * total / 5)))
         threshold = choosing_threshold(rate, leak, beta)
         needed = 3 * 2 * threshold * levels + _base_records(rate, beta)
-    step = Step(rate, threshold, 2 * threshold)
+    step = StepParameters(rate, threshold, 2 * threshold)
     return Algorithm(
-        lambda records: _recursive.tree_log(tally_of(records, size), size, step, random),
+        lambda records: _recursive.tree_log(multiset_of(records, size), size, step, random),
         domain_size=size,
         records=planned,
         neighbors="add-remove",

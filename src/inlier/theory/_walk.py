@@ -29,12 +29,12 @@ from inlier.theory._sizes import (
 _LEVELS = range(1, LAST_LAZY_LEVEL + 1)
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-Blocks = Iterator[str | Table]
+Blocks = Iterator[str | TextTable]
 
 
 def walk(epsilon: Fraction, trials: int, rng: random.Random) -> Blocks:
@@ -70,7 +70,7 @@ def _claim(epsilon: Fraction, trials: int) -> Blocks:
     # S(3) is an integer of 5,753 digits.
     sizes = {n: f"{base(2)}^{WRITTEN_SIZES[2]}" if n == 3 else repr(domain_size(n)) for n in _LEVELS}
     bounds = tight_success_bound, success_bound
-    yield Table(
+    yield TextTable(
         ["n", "delta(n)", "S(n)", "Q_n", "P_n"],
         [
             [str(n), str(delta(n)), sizes[n], *(f"{bound(n, epsilon):.4f}" for bound in bounds)]
@@ -100,7 +100,7 @@ def _base_case(epsilon: Fraction, trials: int, rng: random.Random) -> Blocks:
         rows.insert(1, ["the best algorithm, by linear programming", f"{best:.6f}"])
     except MissingExtra as missing:
         left_out.append(f"Left out: the best algorithm, by linear programming ({missing}).")
-    yield Table(["on D_1", "success"], rows)
+    yield TextTable(["on D_1", "success"], rows)
     yield from left_out
 
 
@@ -124,7 +124,7 @@ def _construction(rng: random.Random) -> Blocks:
         (digit,) = digits(point, 3, start=place, count=1)
         return str(digit) if place < shared else f"[{digit}]"
 
-    yield Table(
+    yield TextTable(
         ["digit", *(".." if place is None else str(place + 1) for place in columns)],
         [
             [f"y_{i}", *(cell(point, shared, place) for place in columns)]
@@ -148,7 +148,7 @@ def _reduction(epsilon: Fraction, trials: int, rng: random.Random) -> Blocks:
         "return y_0 (not private)": any_record,
     }
     halves = {name: measure_reduction(each, 2, trials=trials, seed=rng) for name, each in solvers.items()}
-    yield Table(
+    yield TextTable(
         ["solver", "solves D_3", "but alpha < min x", "alpha > max x"],
         [
             [name, f"{each.solved.rate:.3f}", f"{each.below.rate:.3f}", str(each.above)]
@@ -174,7 +174,7 @@ def _measured(epsilon: Fraction, trials: int, rng: random.Random) -> Blocks:
         rate = success_rate(solver, n, trials=trials, seed=rng)
         return f"{rate.rate:.2f} ({rate.low:.2f}-{rate.high:.2f})"
 
-    yield Table(
+    yield TextTable(
         ["n", "P_n", "inlier", "shame, delta(n)", "shame, 1/n"],
         [
             [
@@ -201,4 +201,6 @@ def _conclusion(epsilon: Fraction) -> Blocks:
         size = 1 << bits
         packing = (packing_records(size, epsilon=epsilon, delta=leak, failure=0.25) for leak in (1e-8, 0))
         rows.append([f"2^{bits}", *(f"{each:,}" for each in (log_star(size), min_records(size), *packing))])
-    yield Table(["domain size", "log*", "least n: theorem", "packing, delta 1e-8", "packing, delta 0"], rows)
+    yield TextTable(
+        ["domain size", "log*", "least n: theorem", "packing, delta 1e-8", "packing, delta 0"], rows
+    )

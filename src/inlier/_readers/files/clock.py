@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from inlier._domains.quantities import CLOCK, DAY
+from inlier._domains.exact_values import CLOCK, DAY
 
 _DAY = DAY * 10**6
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import polars as pl
 
-from inlier._domains.quantities import is_numeral
+from inlier._domains.exact_values import is_numeral
 from inlier._query.terms import Read
 from inlier._readers.files.options import flag
 from inlier._readers.files.table import Declared, FileTable, masked

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from inlier._domains.arrays import Array, object_array
-from inlier._domains.quantities import is_numeral
+from inlier._domains.exact_values import is_numeral
 from inlier._domains.scalars import to_code, zone_of
 from inlier._domains.value_type import BOOLEAN, TEMPORAL_KINDS, Kind, ValueType
 

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from inlier._domains.arrays import Array, object_array
-from inlier._domains.quantities import DAY
+from inlier._domains.exact_values import DAY
 from inlier._domains.scalars import clamped, from_code, to_code, zone_of
 from inlier._domains.value_type import BOOLEAN, MAX_BYTES, TICKS_PER_SECOND, Code, Kind, ValueType
 from inlier._query.keys import BLANKS

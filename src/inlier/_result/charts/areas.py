@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib import colormaps
 
-from inlier._result.charts.canvas import COLORS, GREY, Canvas, Group, is_ok, key_of, series_of
+from inlier._result.charts.canvas import COLORS, GREY, Canvas, GroupRows, is_ok, key_of, series_of
 from inlier._result.charts.crossing import Crossing
 from inlier._result.charts.lines import name_times
 from inlier._result.charts.scale import label
@@ -62,7 +62,7 @@ def heat_map(canvas: Canvas, grid: Crossing) -> float:
     return height + 1.3
 
 
-def share_bars(canvas: Canvas, groups: list[Group]) -> float:
+def share_bars(canvas: Canvas, groups: list[GroupRows]) -> float:
     """A bar for each band, divided among the groups."""
     (axes,) = canvas.panels([""])
     filled, handles = dict.fromkeys(canvas.series, 0.0), []

@@ -13,11 +13,11 @@ from inlier._domains.value_type import ValueType
 from inlier._result import labels
 from inlier._result.charts.scale import Scale, label
 from inlier._result.document import OK, Document, Row, value_fields
-from inlier._result.layout import has_intervals, is_share
 from inlier._result.rounding import Mark
+from inlier._result.tabulation import has_intervals, is_share
 
-Group = list[Row]
-Key = tuple[str | None, ...]
+GroupRows = list[Row]
+GroupName = tuple[str | None, ...]
 
 COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f"]
 GREY, GRID = "#595959", "#e5e5e5"
@@ -54,7 +54,9 @@ class Canvas:
             axes.set_title(title, loc="left", fontsize="medium", fontweight="bold")
         return panels[: len(titles)]
 
-    def scale(self, axis: Any, groups: Iterable[Group], *, panels: int = 1, field: str = "estimate") -> Scale:
+    def scale(
+        self, axis: Any, groups: Iterable[GroupRows], *, panels: int = 1, field: str = "estimate"
+    ) -> Scale:
         value_type: ValueType = value_fields(self.document)[field]
         if self.document["kind"] == "category" and value_type.kind == "text":
             value_type = replace(value_type, kind="category")
@@ -121,7 +123,7 @@ def is_ok(row: Row) -> bool:
     return bool(row["status"] == OK)
 
 
-def key_of(group: Group) -> Key:
+def key_of(group: GroupRows) -> GroupName:
     return tuple(group[0]["group"].values())
 
 
@@ -136,7 +138,7 @@ def mark_infinity(axes: Any, value: str, place: tuple[float, float]) -> None:
     axes.annotate(text, place, (11 * side, 4), textcoords="offset points", ha="center", annotation_clip=False)
 
 
-def _marks(group: Group, field: str) -> list[Mark]:
+def _marks(group: GroupRows, field: str) -> list[Mark]:
     """A group's released values, from least to greatest."""
     rows = sorted(filter(is_ok, group), key=lambda row: row.get("q") or 0)
     if field == "estimate":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
-from inlier._result.charts.canvas import Group, Key, key_of
+from inlier._result.charts.canvas import GroupName, GroupRows, key_of
 from inlier._result.charts.scale import consistent_order
 
 _PERIOD = re.compile(r"(1[89]\d\d|2[01]\d\d)(?:[- ]?Q([1-4])|-(0[1-9]|1[0-2])|[/-]\d\d(?:\d\d)?)?", re.ASCII)
@@ -19,14 +19,14 @@ class Crossing:
 
     outer_columns: list[str]
     inner_column: str
-    outer: list[Key]
+    outer: list[GroupName]
     inner: list[str | None]
-    cells: dict[tuple[Key, str | None], Group]
+    cells: dict[tuple[GroupName, str | None], GroupRows]
     times: list[float] | None  # where each inner name falls, if they name times
     totalled: list[str]  # the columns that only totals are taken from
 
     @classmethod
-    def of(cls, by: list[str], groups: list[Group]) -> Self:
+    def of(cls, by: list[str], groups: list[GroupRows]) -> Self:
         keys = list(map(key_of, groups))
         names = [_names(keys, place) for place in range(len(by))]
         times = [
@@ -61,13 +61,13 @@ class Crossing:
         down, across = len(self.outer), len(self.inner)
         return min(down, across) > 1 and len(self.cells) >= 0.3 * down * across
 
-    def line(self, outer: Key) -> list[Group]:
+    def line(self, outer: GroupName) -> list[GroupRows]:
         return [self.cells.get((outer, name), []) for name in self.inner]
 
 
-def _names(keys: list[Key], place: int) -> list[str | None]:
+def _names(keys: list[GroupName], place: int) -> list[str | None]:
     """In the release's own order, which each run of groups with the same earlier names shows."""
-    runs: dict[Key, list[str | None]] = {}
+    runs: dict[GroupName, list[str | None]] = {}
     for key in keys:
         runs.setdefault(key[:place], []).append(key[place])
     return sorted(consistent_order(runs.values()), key=lambda name: name is None)

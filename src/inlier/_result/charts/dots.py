@@ -4,7 +4,16 @@ import math
 import textwrap
 from typing import Any
 
-from inlier._result.charts.canvas import GREY, GRID, Canvas, Group, is_ok, key_of, mark_infinity, series_of
+from inlier._result.charts.canvas import (
+    GREY,
+    GRID,
+    Canvas,
+    GroupRows,
+    is_ok,
+    key_of,
+    mark_infinity,
+    series_of,
+)
 from inlier._result.charts.crossing import Crossing
 from inlier._result.charts.scale import Scale, label
 from inlier._result.document import Row
@@ -13,7 +22,7 @@ _MOST_NAMED_GROUPS = 50
 _LETTERS_PER_INCH = 13
 
 
-def dots(canvas: Canvas, groups: list[Group]) -> float:
+def dots(canvas: Canvas, groups: list[GroupRows]) -> float:
     """Each kind of chart returns its height in inches."""
     (axes,) = canvas.panels([""])
     scale = canvas.scale(axes.xaxis, groups)
@@ -64,10 +73,10 @@ def _line_height(canvas: Canvas, names: list[str]) -> float:
     return max(for_name, min(0.13 * len(canvas.series), 0.6) * canvas.has_intervals)
 
 
-def _ranked(canvas: Canvas, groups: list[Group], scale: Scale) -> list[Group]:
+def _ranked(canvas: Canvas, groups: list[GroupRows], scale: Scale) -> list[GroupRows]:
     """Too many groups to name: those with estimates, in order of their middle one."""
 
-    def middle(group: Group) -> float:
+    def middle(group: GroupRows) -> float:
         places = sorted(scale.place(row["estimate"]) for row in group if is_ok(row))
         return places[len(places) // 2]
 
@@ -79,7 +88,7 @@ def _ranked(canvas: Canvas, groups: list[Group], scale: Scale) -> list[Group]:
     return shown
 
 
-def _draw(canvas: Canvas, axes: Any, groups: list[Group], scale: Scale, *, named: bool) -> list[Any]:
+def _draw(canvas: Canvas, axes: Any, groups: list[GroupRows], scale: Scale, *, named: bool) -> list[Any]:
     """Returns each series' dots, for a legend."""
     axes.grid(axis="x", color=GRID)
     axes.tick_params(axis="y", length=0)

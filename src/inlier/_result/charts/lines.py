@@ -9,7 +9,7 @@ from inlier._result.charts.canvas import (
     GREY,
     GRID,
     Canvas,
-    Group,
+    GroupRows,
     is_ok,
     key_of,
     mark_infinity,
@@ -84,7 +84,7 @@ def _ends(canvas: Canvas, rows: list[Any], scale: Scale) -> list[list[float]]:
     return [lows, highs]
 
 
-def curves(canvas: Canvas, groups: list[Group]) -> float:
+def curves(canvas: Canvas, groups: list[GroupRows]) -> float:
     """The share of records at or below each value: a CDF, or many quantiles."""
     is_cdf = canvas.document["statistic"] == "cdf"
     value, share = ("at", "estimate") if is_cdf else ("estimate", "q")

@@ -10,16 +10,16 @@ from inlier._errors import ReleaseFailed
 from inlier._parameters import Privacy
 from inlier._query.binder import bind, wanted_names
 from inlier._query.source import Connection, Source
+from inlier._release.billed_parts import parts_for
 from inlier._release.job import Request
-from inlier._release.parts import parts_for
+from inlier._release.public_terms import completed, purpose, terms
 from inlier._release.spending import Spending
-from inlier._release.terms import completed, purpose, terms
 from inlier._result.document import Document
 from inlier._scratch import check_scratch
 from inlier._text import printable
 
 
-class Run:
+class PreparedRun:
     """Requests that have passed every check, the budget's too. Nothing has been charged yet."""
 
     def __init__(
@@ -98,7 +98,7 @@ def prepared_run(
     *,
     repeated: bool = False,
     worded: Callable[[str], str] = str,
-) -> Iterator[Run]:
+) -> Iterator[PreparedRun]:
     """A `repeated` run is released more than once. `worded` rewords the holder's notes."""
     check_scratch()
     resources = ExitStack()
@@ -106,7 +106,7 @@ def prepared_run(
         wanted = wanted_names([request.selection for request in requests])
         once = len(requests) == 1 and requests[0].opens_once and not repeated
         connection = resources.enter_context(source.connect(wanted, once=once))
-        yield Run(connection, requests, privacy, budget, worded)
+        yield PreparedRun(connection, requests, privacy, budget, worded)
     finally:
         # A failure to tidy up must not lose a release that was paid for, nor replace a clear error.
         with suppress(Exception):

@@ -10,7 +10,7 @@ from typing import Any
 MOST_RECORDS = 10**8
 
 
-class Tally:
+class Multiset:
     """Distinct values in order. `ranks[i]` records are less than `values[i]`."""
 
     def __init__(self, runs: Iterable[tuple[int, int]]) -> None:
@@ -33,19 +33,19 @@ class Tally:
         """The records at or below the value, or those at or above it, whichever are fewer."""
         return min(self.ranks[bisect_right(self.values, value)], self.size - self.below(value))
 
-    def window(self, start: int, stop: int) -> "Tally":
+    def window(self, start: int, stop: int) -> "Multiset":
         """The records at ranks start .. stop - 1, as far as they exist."""
         start, stop = max(start, 0), min(stop, self.size)
         if start >= stop:
-            return Tally([])
+            return Multiset([])
         first, last = bisect_right(self.ranks, start) - 1, bisect_left(self.ranks, stop)
         counts = self.counts[first:last]
         counts[0] -= start - self.ranks[first]
         counts[-1] -= self.ranks[last] - stop
-        return Tally(zip(self.values[first:last], counts, strict=True))
+        return Multiset(zip(self.values[first:last], counts, strict=True))
 
-    def prefixes(self, dropped_bits: int) -> "Tally":
-        return Tally(zip((value >> dropped_bits for value in self.values), self.counts, strict=True))
+    def prefixes(self, dropped_bits: int) -> "Multiset":
+        return Multiset(zip((value >> dropped_bits for value in self.values), self.counts, strict=True))
 
 
 def listed(records: Iterable[Any]) -> list[Any]:
@@ -78,12 +78,12 @@ def checked_records(records: Iterable[int], domain_size: int) -> list[int]:
     return values
 
 
-def tally_of(records: Iterable[int] | Mapping[int, int], domain_size: int) -> Tally:
+def multiset_of(records: Iterable[int] | Mapping[int, int], domain_size: int) -> Multiset:
     """From a list of records, or a mapping from each value to its number of copies."""
     if isinstance(records, Mapping):
         values = checked_records(records.keys(), domain_size)
-        return Tally(sorted(zip(values, checked_copies(records.values()), strict=True), key=itemgetter(0)))
-    return Tally(
+        return Multiset(sorted(zip(values, checked_copies(records.values()), strict=True), key=itemgetter(0)))
+    return Multiset(
         (value, len(list(run))) for value, run in groupby(sorted(checked_records(records, domain_size)))
     )
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from inlier._domains.value_type import MEASURABLE_KINDS, ValueType
 from inlier._result import labels
 from inlier._result.document import OK, Document, Row, group_columns, shown, value_fields
-from inlier._result.rounding import DOWN, NEAREST, UP, Cell, Mark, Rounding
+from inlier._result.rounding import DOWN, NEAREST, UP, Mark, Rounding, ShownValue
 from inlier._text import printable
 
 # Rounding could move a bound, a threshold or an interior point past a record.
@@ -18,34 +18,36 @@ WITHHELD = "[x]"
 _NUMBER, _INTEGER, _TEXT = ValueType("number"), ValueType("integer"), ValueType("text")
 
 
-class Entry(NamedTuple):
+class ShownEstimate(NamedTuple):
     """A value and the ends of its interval. None is a withheld value, or an open end."""
 
-    low: Cell | None
-    value: Cell | None
-    high: Cell | None
+    low: ShownValue | None
+    value: ShownValue | None
+    high: ShownValue | None
 
 
-class Column(NamedTuple):
+class ShownColumn(NamedTuple):
     heading: str  # a key's is the user's own text, and a value's is in lower case
-    entries: list[Entry]
+    entries: list[ShownEstimate]
     has_interval: bool = False
     is_text: bool = False
 
 
 @dataclass(frozen=True)
-class Layout:
-    keys: list[Column]  # what each line is about
-    values: list[Column]
+class Tabulation:
+    keys: list[ShownColumn]  # what each line is about
+    values: list[ShownColumn]
     totals: list[int]  # for each line, how many grouping columns it totals over
     withheld: list[int]  # and how many of its estimates are withheld
     is_rounded: bool = False
 
     @classmethod
-    def of(cls, headings: Sequence[str], lines: Sequence[Sequence[Cell]]) -> Self:
+    def of(cls, headings: Sequence[str], lines: Sequence[Sequence[ShownValue]]) -> Self:
         """A plain table, whose first column says what each line is about."""
         key, *values = (
-            Column(heading, [Entry(None, line[place], None) for line in lines], is_text=not place)
+            ShownColumn(
+                heading, [ShownEstimate(None, line[place], None) for line in lines], is_text=not place
+            )
             for place, heading in enumerate(headings)
         )
         return cls([key], values, [0] * len(lines), [0] * len(lines))
@@ -54,7 +56,7 @@ class Layout:
     def has_intervals(self) -> bool:
         return any(column.has_interval for column in self.values)
 
-    def flat(self) -> list[tuple[Column, str, list[Cell | None]]]:
+    def flat(self) -> list[tuple[ShownColumn, str, list[ShownValue | None]]]:
         """Each column's cells, followed by those of its "low" and "high" ends if it has them."""
         return [
             (column, end, [getattr(entry, end or "value") for entry in column.entries])
@@ -72,18 +74,20 @@ class _Field(NamedTuple):
     ends: tuple[str, str] | None = None
     direction: int = NEAREST
 
-    def entry(self, row: Row | None) -> Entry:
+    def entry(self, row: Row | None) -> ShownEstimate:
         if row is None or row["status"] != OK:
-            return Entry(None, None, None)
+            return ShownEstimate(None, None, None)
         direction = _BOUND_DIRECTIONS.get(row.get("bound", ""), self.direction)
-        return Entry(*self.rounding.cells(_mark(row, self.name, self.ends), direction))
+        return ShownEstimate(*self.rounding.cells(_mark(row, self.name, self.ends), direction))
 
-    def column(self, heading: str, rows: Sequence[Row | None]) -> Column:
+    def column(self, heading: str, rows: Sequence[Row | None]) -> ShownColumn:
         is_text = self.rounding.value_type.kind not in MEASURABLE_KINDS
-        return Column(heading, list(map(self.entry, rows)), self.ends is not None, is_text)
+        return ShownColumn(heading, list(map(self.entry, rows)), self.ends is not None, is_text)
 
 
-def layout(document: Document, *, most_across: int, step: float | None = None, terse: bool = False) -> Layout:
+def tabulate(
+    document: Document, *, most_across: int, step: float | None = None, terse: bool = False
+) -> Tabulation:
     """With more levels than `most_across`, each result has a line. `terse` names things as the JSON does."""
     rows, level_field = document["results"], labels.level_field(document)
     levels = list(dict.fromkeys(map(labels.level_of, rows)))
@@ -113,7 +117,7 @@ def layout(document: Document, *, most_across: int, step: float | None = None, t
             keys.append(_text_column(heading, [names[labels.level_of(row)] for row in rows]))
     if any(row.get("count") is not None for row in firsts) and document["statistic"] != "count":
         values.append(_exact_column("count", firsts, "count", _INTEGER))
-    return Layout(
+    return Tabulation(
         keys,
         values,
         totals=[sum(name is None for name in row["group"].values()) for row in firsts],
@@ -177,20 +181,23 @@ def _fields(document: Document, step: float | None) -> list[_Field]:
     return fields
 
 
-def _key_column(heading: str, names: list[str | None]) -> Column:
+def _key_column(heading: str, names: list[str | None]) -> ShownColumn:
     total = labels.total(set(names))
     return _text_column(heading, [total if name is None else name for name in names])
 
 
-def _text_column(heading: str, texts: list[str]) -> Column:
-    return Column(
-        printable(heading), [Entry(None, Cell(printable(text)), None) for text in texts], False, True
+def _text_column(heading: str, texts: list[str]) -> ShownColumn:
+    return ShownColumn(
+        printable(heading),
+        [ShownEstimate(None, ShownValue(printable(text)), None) for text in texts],
+        False,
+        True,
     )
 
 
-def _exact_column(heading: str, rows: Sequence[Row], name: str, value_type: ValueType) -> Column:
+def _exact_column(heading: str, rows: Sequence[Row], name: str, value_type: ValueType) -> ShownColumn:
     marks: list[Any] = [Mark(None, row.get(name), None) for row in rows]
     rounding = Rounding.of(value_type, marks, is_exact=True)
     if name == "count":
         rounding = replace(rounding, has_commas=True)
-    return Column(printable(heading), [Entry(*rounding.cells(mark)) for mark in marks])
+    return ShownColumn(printable(heading), [ShownEstimate(*rounding.cells(mark)) for mark in marks])

@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from inlier._audit.events import brief
 from inlier._audit.features import WARNED, Observation, observe, observe_exception, text_of
+from inlier._audit.output_events import brief
 from inlier._parameters import Privacy
 from inlier._progress import listening
 
 _IMMUTABLE = {type(None), bool, int, float, str, bytes, Decimal, datetime.date, datetime.datetime}
 
 
-class Subject:
+class AuditedFunction:
     def __init__(self, function: Callable[..., Any], claim: Privacy, *, precision: bool) -> None:
         if not callable(function):
             raise TypeError(

@@ -18,7 +18,7 @@ from inlier._release.job import CalibratedJob, Job, Request
 from inlier._result.document import Document
 
 
-class Part(NamedTuple):
+class BilledPart(NamedTuple):
     job: Job
     serves: tuple[int, ...]  # the requests, by their places in the list
     only_names: bool = False
@@ -48,22 +48,22 @@ class Part(NamedTuple):
         return declared.run(connection, random) | remarks
 
 
-def parts_for(requests: Sequence[Request], bindings: Sequence[Binding], asked: Privacy) -> list[Part]:
+def parts_for(requests: Sequence[Request], bindings: Sequence[Binding], asked: Privacy) -> list[BilledPart]:
     """In the order that they run: shared names, then a table for each request."""
     tables, alike = [], defaultdict(list)
     for index, (request, binding) in enumerate(zip(requests, bindings, strict=True)):
         with refusals_at(request.selection.place):
-            tables.append(Part(Job.of(request, binding, asked), (index,)))
+            tables.append(BilledPart(Job.of(request, binding, asked), (index,)))
         if not tables[index].job.setting.names_are_public:
             selection = binding.selection
             alike[selection.by, frozenset(selection.where), frozenset(selection.conditions)].append(index)
-    names: list[Part] = []
+    names: list[BilledPart] = []
     for members in (members for members in alike.values() if len(members) > 1):
         jobs = [tables[index].job for index in members]
         for index, job in zip(members, jobs, strict=True):
             public = replace(job, setting=replace(job.setting, names_are_public=True))
-            tables[index] = Part(public, (index,), names_from=len(names))
-        names.append(Part(_counting(jobs, asked), tuple(members), only_names=True))
+            tables[index] = BilledPart(public, (index,), names_from=len(names))
+        names.append(BilledPart(_counting(jobs, asked), tuple(members), only_names=True))
     return names + tables
 
 

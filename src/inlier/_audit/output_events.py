@@ -15,7 +15,7 @@ from inlier._audit.features import (
     RAISED,
     SIGNIFICANT_BITS,
     WARNED,
-    Feature,
+    Observable,
     Observation,
 )
 from inlier._domains.arrays import Floats
@@ -33,7 +33,7 @@ _brief.maxstring = _brief.maxother = 120
 brief = _brief.repr
 
 
-class Cut(NamedTuple):
+class Limit(NamedTuple):
     """The place just before a value, or just after it."""
 
     value: Any
@@ -43,12 +43,12 @@ class Cut(NamedTuple):
         return bool(self.value < value if self.after else self.value <= value)
 
 
-class Event(NamedTuple):
+class OutputEvent(NamedTuple):
     """The outputs whose feature lies between two cuts (None is no limit), or all the other outputs."""
 
-    feature: Feature
-    start: Cut | None
-    end: Cut | None
+    feature: Observable
+    start: Limit | None
+    end: Limit | None
     negated: bool
 
     def holds(self, seen: Observation) -> bool:
@@ -89,7 +89,7 @@ class Event(NamedTuple):
             return f"the lowest set bit of {part}"
         return f"the count of significant bits in {part}" if aspect == SIGNIFICANT_BITS else part
 
-    def _spelled(self, cut: Cut) -> str:
+    def _spelled(self, cut: Limit) -> str:
         return f"2^{cut.value}" if self.feature.aspect == LOWEST_BIT else brief(cut.value)
 
 
@@ -98,14 +98,14 @@ class Sample:
 
     def __init__(self) -> None:
         self.runs = 0
-        self.values: defaultdict[Feature, list[Any]] = defaultdict(list)
+        self.values: defaultdict[Observable, list[Any]] = defaultdict(list)
 
     def add(self, seen: Observation) -> None:
         self.runs += 1
         for feature, value in seen.items():
             self.values[feature].append(value)
 
-    def sorted(self, feature: Feature) -> list[Any]:
+    def sorted(self, feature: Observable) -> list[Any]:
         values = self.values.get(feature, [])
         values.sort()
         return values
@@ -115,7 +115,7 @@ class Lead(NamedTuple):
     """An event that looks likelier on one input. `loss` guides the search, and proves nothing."""
 
     loss: float
-    event: Event
+    event: OutputEvent
     favours_second: bool
 
 
@@ -133,21 +133,21 @@ def best_lead(first: Sample, second: Sample, delta: float, caution: float) -> Le
     return max(leads, key=lambda lead: (lead.loss, not lead.event.negated, _plainness(lead.event.feature)))
 
 
-def _is_constant(feature: Feature, first: Sample, second: Sample) -> bool:
+def _is_constant(feature: Observable, first: Sample, second: Sample) -> bool:
     one, other = first.sorted(feature), second.sorted(feature)
     always_there = (len(one), len(other)) == (first.runs, second.runs)
     return always_there and bool(one[0] == one[-1] == other[0] == other[-1])
 
 
-def _plainness(feature: Feature) -> int:
+def _plainness(feature: Observable) -> int:
     return -(feature.aspect in (LOWEST_BIT, SIGNIFICANT_BITS)) - ("(" in feature.part)
 
 
-def _best_on(feature: Feature, first: Sample, second: Sample, delta: float, caution: float) -> Lead:
+def _best_on(feature: Observable, first: Sample, second: Sample, delta: float, caution: float) -> Lead:
     one, other = first.sorted(feature), second.sorted(feature)
     is_label = feature.aspect in ("name", "items") or feature in (RAISED, MESSAGE, WARNED)
     marks = _marks(one, other, is_label)
-    cuts = [None, *(Cut(mark, after) for mark in marks for after in (False, True)), None]
+    cuts = [None, *(Limit(mark, after) for mark in marks for after in (False, True)), None]
     # Single values come first, then half-lines, then intervals: of equal events the first is kept.
     last = len(cuts) - 1
     starts, ends = np.arange(1, last, 2), np.arange(2, last + 1, 2)
@@ -169,7 +169,7 @@ def _best_on(feature: Feature, first: Sample, second: Sample, delta: float, caut
     ratios = np.stack([(low_one - delta) / high_other, (low_other - delta) / high_one], axis=1)
     index, favours_second = divmod(int(np.argmax(ratios)), 2)
     negated, span = divmod(index, len(starts))
-    event = Event(feature, cuts[starts[span]], cuts[ends[span]], bool(negated))
+    event = OutputEvent(feature, cuts[starts[span]], cuts[ends[span]], bool(negated))
     return Lead(math.log(max(float(ratios.max()), 1e-300)), event, bool(favours_second))
 
 

@@ -3,10 +3,10 @@
 import time
 from typing import NamedTuple
 
-from inlier._audit.candidates import PROBES, Pair, Records, identity
-from inlier._audit.events import Event, Lead, Sample, best_lead
+from inlier._audit.audited_function import AuditedFunction
+from inlier._audit.candidates import PROBES, Dataset, Pair, identity
 from inlier._audit.features import MESSAGE, WHOLE_NUMBER
-from inlier._audit.subject import Subject
+from inlier._audit.output_events import Lead, OutputEvent, Sample, best_lead
 from inlier._parameters import Privacy
 from inlier._progress import report
 
@@ -29,34 +29,34 @@ class Suspect(NamedTuple):
     """The event seemed likelier on `pair[0]` than on `pair[1]`."""
 
     pair: Pair
-    event: Event
+    event: OutputEvent
     obvious: bool
     runs_each: int
     seconds_for_both: float
 
 
-class _Input(Sample):
-    def __init__(self, records: Records) -> None:
+class _SampledInput(Sample):
+    def __init__(self, records: Dataset) -> None:
         super().__init__()
         self.records = records
         self.seconds = 0.0
 
 
-_Candidate = tuple[_Input, _Input]
+_Candidate = tuple[_SampledInput, _SampledInput]
 
 
-class Search:
+class PairSearch:
     """Successive halving: every pair gets a few runs, and the best pairs get more."""
 
-    def __init__(self, subject: Subject, claim: Privacy, runs: int, seconds: float) -> None:
-        self._subject, self._claim = subject, claim
+    def __init__(self, audited: AuditedFunction, claim: Privacy, runs: int, seconds: float) -> None:
+        self._audited, self._claim = audited, claim
         self._runs, self._seconds = runs, seconds
         self._started, self._share_used = time.monotonic(), 0.0
-        self._inputs: dict[tuple[str, ...], _Input] = {}
+        self._inputs: dict[tuple[str, ...], _SampledInput] = {}
 
     def probe(self) -> list[float]:
         """Some of the function's answers, where they are numbers."""
-        inputs = [_Input(records) for records in PROBES]
+        inputs = [_SampledInput(records) for records in PROBES]
         self._sample(inputs, _PROBE_SHARE, _PROBE_RUNS)
         self._share_used += _PROBE_SHARE
         return [answer for each in inputs for answer in each.values[WHOLE_NUMBER]]
@@ -96,8 +96,8 @@ class Search:
                 return False
         return True
 
-    def _input(self, records: Records) -> _Input:
-        return self._inputs.setdefault(tuple(map(identity, records)), _Input(records))
+    def _input(self, records: Dataset) -> _SampledInput:
+        return self._inputs.setdefault(tuple(map(identity, records)), _SampledInput(records))
 
     def _lead(self, candidate: _Candidate, caution: float) -> Lead:
         return best_lead(*candidate, float(self._claim.delta), caution)
@@ -111,17 +111,17 @@ class Search:
         tried = [candidate for candidate in candidates if all(each.runs for each in candidate)]
         return sorted(tried, key=promise)
 
-    def _sample(self, inputs: list[_Input], share: float, most_each: int) -> None:
+    def _sample(self, inputs: list[_SampledInput], share: float, most_each: int) -> None:
         """Run the inputs in turn, until this round's share of the runs or of the time is gone."""
         until = self._share_used + share
         for turn in range(most_each):
             for index, each in enumerate(inputs):
                 before = time.monotonic()
-                used = max(self._subject.runs / self._runs, (before - self._started) / self._seconds)
+                used = max(self._audited.runs / self._runs, (before - self._started) / self._seconds)
                 # The first two inputs always run, so that there is a pair to rank.
                 if used >= until and (turn or index >= 2):
                     return
-                each.add(self._subject.run(each.records))
+                each.add(self._audited.run(each.records))
                 each.seconds += time.monotonic() - before
             report("Searching for inputs and events", used / SEARCH_SHARE)
 
