@@ -12,7 +12,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. No error leaves as a traceback."""
     if arguments is None:  # the process is ours
         # Imports make many objects and no garbage. Searching them, then and at exit, slows start-up.
-        gc.set_threshold(100_000)
+        gc.set_threshold(500_000)
         atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     with signals.unwinding(), terminal.session(arguments):

@@ -10,16 +10,30 @@ import polars as pl
 from inlier._scratch import Tape, scratch_file
 
 MEMORY_BYTES = 128 << 20
-_PIECE_ROWS = 1 << 19
+_PIECE_ROWS = 1 << 18
+
+
+def new_tape(cleanup: ExitStack) -> Tape:
+    """The file has no name, and is gone when `cleanup` closes or the process dies."""
+    return Tape(cleanup.enter_context(scratch_file()))
+
+
+class StoredFrame:
+    def __init__(self, tape: Tape, frame: pl.DataFrame) -> None:
+        encoded = io.BytesIO()
+        # The oldest format stores just these rows' text, not the buffers that they share with others.
+        frame.write_ipc_stream(encoded, compat_level=pl.CompatLevel.oldest())
+        self._tape, self._place = tape, (tape.append(encoded.getbuffer()), encoded.tell())
+
+    def read(self) -> pl.DataFrame:
+        return pl.read_ipc_stream(self._tape.read(*self._place))
 
 
 class Spool:
-    """The file has no name, and is gone when `cleanup` closes or the process dies."""
-
     def __init__(self, cleanup: ExitStack, *, spills: bool = True) -> None:
         self._cleanup, self._spills = cleanup, spills
         self._tape: Tape | None = None
-        self._pieces: list[tuple[int, int]] = []
+        self._pieces: list[StoredFrame] = []
         self._frames: list[pl.DataFrame] = []
         self._bytes = 0.0
         self._empty: pl.DataFrame | None = None  # with dtypes wide enough for every batch
@@ -39,13 +53,10 @@ class Spool:
                 ) from None
 
     def _spill(self) -> None:
-        self._tape = self._tape or Tape(self._cleanup.enter_context(scratch_file()))
+        self._tape = self._tape or new_tape(self._cleanup)
         while self._frames:
-            for piece in self._frames.pop().iter_slices(_PIECE_ROWS):
-                encoded = io.BytesIO()
-                # The oldest format stores just these rows' text, not the buffers that they share.
-                piece.write_ipc_stream(encoded, compat_level=pl.CompatLevel.oldest())
-                self._pieces.append((self._tape.append(encoded.getbuffer()), encoded.tell()))
+            pieces = self._frames.pop().iter_slices(_PIECE_ROWS)
+            self._pieces += (StoredFrame(self._tape, piece) for piece in pieces)
 
     @property
     def spilled(self) -> bool:
@@ -62,6 +73,6 @@ class Spool:
         """The rows, in no particular order; in one frame unless they were spilled."""
         if self._tape is not None:
             for piece in self._pieces:
-                yield pl.read_ipc_stream(self._tape.read(*piece)).cast(self.empty().schema)
+                yield piece.read().cast(self.empty().schema)
         elif self._frames:
             yield pl.concat(self._frames, how="vertical_relaxed", rechunk=False)

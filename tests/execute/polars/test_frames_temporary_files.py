@@ -25,7 +25,7 @@ PAUSED_COMMAND = """
 import sys
 from inlier._cli import main
 from inlier._readers import spool
-from inlier._execute.polars import source, spool as partitions
+from inlier._execute.polars import partitions, source
 spool.MEMORY_BYTES = source.MEMORY_BYTES = 1000
 partitions.report = lambda *_: (print("paused", flush=True), sys.stdin.readline())
 sys.exit(main(["median", sys.argv[1], "x", "--unit", "u", "--epsilon", "1"]))

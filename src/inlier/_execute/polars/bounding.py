@@ -33,7 +33,7 @@ class Dealer:
         """Every row of the units, with its share of their copies."""
         rows, groups, scale, _ = self._bound
         heaviest = {} if self._plan.weight is None else {"weight": (pl.col("weight").max(), "max")}
-        cells = aggregated(chunks(), self._cell, rows=_SIZE, **heaviest)
+        cells = aggregated(chunks, self._cell, rows=_SIZE, **heaviest)
         seats, size = pl.lit(scale, pl.Int64), pl.col("rows")
         if self._plan.by:
             count = pl.len().over("unit").cast(pl.Int64)
@@ -43,12 +43,12 @@ class Dealer:
             first = self._first_cells(cells)
             self._count(first.filter(copies_of(first, first["each"].to_numpy(), self._bound) > 0))
         each = cells["each"].to_numpy()
-        for chunk in chunks():
+        for chunk in chunks:
             yield weighed(chunk, each[cell_numbers(chunk, cells, self._cell)], self._bound)
 
     def sampled(self, chunks: Chunks, pieces: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Some whole rows of each unit. Both arguments give all the rows, the pieces by ranges of `turns`."""
-        cells = self._first_cells(aggregated(chunks(), self._cell, rows=_SIZE))
+        cells = self._first_cells(aggregated(chunks, self._cell, rows=_SIZE))
         self._count(cells)
         sizes = cells["rows"].to_numpy()
         # Mixed again, since the cells that win have low tickets.

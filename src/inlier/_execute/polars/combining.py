@@ -1,6 +1,7 @@
 """One record for each unit in each group, whatever the order of rows (docs/proofs/capping.md, section 2)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -8,15 +9,20 @@ import polars as pl
 from inlier._domains.arrays import Array
 from inlier._query.plan import HIGH_BITS, LOW_BITS, RecordPlan
 
-# Gives all the records of some units, in chunks, as often as it is called.
-Chunks = Callable[[], Iterable[pl.DataFrame]]
+
+class Chunks(Protocol):
+    """All the records of some units, in chunks that can be gone through again."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[pl.DataFrame]: ...
 
 
 def cell_columns(plan: RecordPlan) -> list[str]:
     return ["unit", "group"] if plan.by else ["unit"]
 
 
-def aggregated(chunks: Iterable[pl.DataFrame], by: list[str], **steps: tuple[pl.Expr, str]) -> pl.DataFrame:
+def aggregated(chunks: Chunks, by: list[str], **steps: tuple[pl.Expr, str]) -> pl.DataFrame:
     """Each step is an aggregate of a chunk, and the name of the aggregate that merges two of its results."""
     merges = [getattr(pl.col(name), merge)() for name, (_, merge) in steps.items()]
     total = None
@@ -28,7 +34,7 @@ def aggregated(chunks: Iterable[pl.DataFrame], by: list[str], **steps: tuple[pl.
 
 
 def combined(plan: RecordPlan, chunks: Chunks) -> pl.DataFrame:
-    dtype = next(iter(chunks()))["code"].dtype
+    dtype = next(iter(chunks))["code"].dtype
     cell, code = cell_columns(plan), pl.col("code")
     adds = plan.combine in ("sum", "mean")
     steps = {"rows": (pl.len().cast(pl.Int64), "sum")}
@@ -40,7 +46,7 @@ def combined(plan: RecordPlan, chunks: Chunks) -> pl.DataFrame:
         steps["greatest"] = code.max(), "max"
     if adds and not dtype.is_float():
         steps["total"] = code.cast(pl.Int128).sum(), "sum"
-    cells = aggregated(chunks(), cell, **steps)
+    cells = aggregated(chunks, cell, **steps)
     if adds and dtype.is_float():
         cells = _with_float_totals(cells, cell, chunks)
     value = _value(plan, dtype).alias("code")
@@ -71,7 +77,7 @@ def _with_float_totals(cells: pl.DataFrame, cell: list[str], chunks: Chunks) -> 
     sizes = np.maximum(-cells["least"].to_numpy(), cells["greatest"].to_numpy())
     step = np.ldexp(1.0, np.frexp(sizes)[1] - 1 - HIGH_BITS)
     highs, lows = np.zeros((2, len(cells)), dtype=np.int64)
-    for chunk in chunks():
+    for chunk in chunks:
         at = cell_numbers(chunk, cells, cell)
         fraction, high = np.modf(chunk["code"].to_numpy() / step[at])
         np.add.at(highs, at, high.astype(np.int64))

@@ -8,9 +8,9 @@ import polars as pl
 
 from inlier._domains.arrays import Array
 from inlier._execute.polars.bounding import Dealer, turns, weighed
-from inlier._execute.polars.combining import aggregated, combined
+from inlier._execute.polars.combining import Chunks, aggregated, combined
+from inlier._execute.polars.partitions import Buffer, Partitions, dealt, reporting
 from inlier._execute.polars.sorting import Sorter
-from inlier._execute.polars.spool import Buffer, Partition, Partitions, dealt, new_tape, reporting
 from inlier._query.plan import RecordPlan
 from inlier._questions import Key, Snapshot
 
@@ -28,8 +28,8 @@ class SnapshotBuilder:
     def __post_init__(self) -> None:
         plan, labels = self.plan, 1 if self.plan.label is None else 2
         self._sorter = Sorter(plan.value_type, plan.lower, plan.upper, labels, self.memory, self.cleanup)
-        self._dealing = dealing = self.cleanup.enter_context(ExitStack())
-        self._by_unit = Partitions(lambda: new_tape(dealing), _PARTITIONS, _unit_hashes)
+        self._dealing = self.cleanup.enter_context(ExitStack())
+        self._by_unit = Partitions(self._dealing, self.memory or 0, _PARTITIONS, _unit_hashes)
         self._buffer = Buffer(self.memory, self._by_unit.deal)
 
     def add(self, records: pl.DataFrame) -> None:
@@ -51,41 +51,32 @@ class SnapshotBuilder:
         with self._dealing:
             dealer = Dealer(self.plan, secret, self.keys)
             held = self._buffer.finish()
-            parts: list[pl.DataFrame | Partition]
-            parts = [*(self._by_unit.all() if held is None else _whole_units(held))]
+            parts: Sequence[Chunks] = self._by_unit.all() if held is None else _whole_units(held)
             for part in reporting("Capping", parts):
-                for records in self._bounded(part, dealer):
+                # A partition that fits in memory is read only once.
+                for records in self._bounded(list(part) if len(part) == 1 else part, dealer):
                     self._sorter.add(records)
             return dealer.units
 
-    def _bounded(self, part: pl.DataFrame | Partition, dealer: Dealer) -> Iterable[pl.DataFrame]:
-        limit = self.memory or 1
-        if isinstance(part, Partition) and part.size <= limit:
-            (part,) = part.chunks(limit)
-
-        def chunks() -> Iterable[pl.DataFrame]:
-            return part.chunks(limit) if isinstance(part, Partition) else [part]
-
+    def _bounded(self, chunks: Chunks, dealer: Dealer) -> Iterable[pl.DataFrame]:
         if self.plan.combine is not None:
             cells = combined(self.plan, chunks)
-            return dealer.shared(lambda: [cells]) if self.plan.is_weighted else [dealer.single_records(cells)]
+            return dealer.shared([cells]) if self.plan.is_weighted else [dealer.single_records(cells)]
         if self.plan.is_weighted:
             return dealer.shared(chunks)
-        return dealer.sampled(chunks, self._pieces(part, limit) if isinstance(part, Partition) else [part])
+        return dealer.sampled(chunks, chunks if len(chunks) == 1 else self._pieces(chunks))
 
-    def _pieces(self, part: Partition, limit: int) -> Iterator[pl.DataFrame]:
+    def _pieces(self, chunks: Chunks) -> Iterator[pl.DataFrame]:
         """A partition in pieces that fit in memory, even if one unit, or one value, has most of the table."""
-        count = min(2 * part.size // limit, _PARTITIONS)
+        count = min(2 * len(chunks), _PARTITIONS)
         with ExitStack() as cleanup:
             by_turn = Partitions(
-                lambda: new_tape(cleanup), count, lambda r: pl.Series(turns(r) * count >> 32)
+                cleanup, self.memory or 0, count, lambda r: pl.Series(turns(r) * count >> 32)
             )
-            for records in part.chunks(limit):
+            for records in chunks:
                 by_turn.deal(records)
             for piece in by_turn.all():
-                yield aggregated(
-                    piece.chunks(limit), records.columns, repeats=(pl.len().cast(pl.Int64), "sum")
-                )
+                yield aggregated(piece, records.columns, repeats=(pl.len().cast(pl.Int64), "sum"))
 
 
 def _with_one_zero(records: pl.DataFrame) -> pl.DataFrame:
@@ -97,9 +88,9 @@ def _unit_hashes(records: pl.DataFrame) -> pl.Series:
     return records["unit"].hash()
 
 
-def _whole_units(records: pl.DataFrame) -> list[pl.DataFrame]:
+def _whole_units(records: pl.DataFrame) -> list[Chunks]:
     """Records that are in memory, in parts that split no unit."""
     if len(records) <= _BOUNDED_AT_ONCE:
-        return [records]
+        return [[records]]
     count = min(len(records) // _BOUNDED_AT_ONCE + 1, _PARTITIONS)
-    return list(dealt(records, _unit_hashes(records), count).values())
+    return [[part] for part in dealt(records, _unit_hashes(records), count).values()]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ import polars as pl
 
 from inlier._domains.arrays import Array, object_array
 from inlier._domains.value_type import Code, ValueType
-from inlier._execute.polars.spool import Buffer, Partitions, new_tape, reporting
+from inlier._execute.polars.partitions import Buffer, Partitions, reporting
 from inlier._execute.series.clamping import clamped_codes
 from inlier._execute.series.grouping import by_number
 from inlier._execute.series.memory import ArraySnapshot, CodeArray
@@ -20,6 +21,7 @@ from inlier._execute.series.ordered import Part
 from inlier._execute.series.runs import Run, RunSeries, RunSnapshot
 from inlier._questions import Group, Key, Snapshot
 from inlier._readers.memory.polars_codes import as_array
+from inlier._readers.spool import new_tape
 from inlier._scratch import Tape
 
 _PARTITIONS = 128
@@ -42,9 +44,7 @@ class Sorter:
         self._rows: Counter[int] = Counter()  # by group
         self._dealing = self.cleanup.enter_context(ExitStack())
         # Dealt by group first, so that most groups end up in a single run.
-        self._by_group = Partitions(
-            lambda: new_tape(self._dealing), _PARTITIONS, lambda records: records["group"]
-        )
+        self._by_group = Partitions(self._dealing, self.memory or 0, _PARTITIONS, itemgetter("group"))
         self._buffer = Buffer(self.memory, self._spill)
 
     def add(self, records: pl.DataFrame) -> None:
@@ -57,7 +57,7 @@ class Sorter:
             return ArraySnapshot(*self._by_key(self._in_memory(held), empty, keys, units, lists_empty))
         with self._dealing:
             for part in reporting("Sorting", self._by_group.all()):
-                for records in part.chunks(self.memory or 0):
+                for records in part:
                     self._write_runs(records)
         series = {number: RunSeries(runs) for number, runs in self._runs.items()}
         return RunSnapshot(*self._by_key(series, RunSeries([]), keys, units, lists_empty), self._run_tape)

@@ -22,7 +22,7 @@ def by_number(numbers: Array, records: Part) -> dict[int, Part]:
         added = np.bincount(own, minlength=len(counts))
         filled += added
         places = np.repeat(filled - added.cumsum(), added) + np.arange(len(own))
-        grouped = chunk.take(_stable_order(own, len(counts)))
+        grouped = chunk.take(stable_order(own, len(counts)))
         codes[places] = grouped.codes
         if weights is not None:
             weights[places] = grouped.weights
@@ -34,7 +34,7 @@ def by_number(numbers: Array, records: Part) -> dict[int, Part]:
     }
 
 
-def _stable_order(numbers: Array, limit: int) -> Array:
+def stable_order(numbers: Array, limit: int) -> Array:
     """Like argsort, but several times as fast: each row's index rides in the low bits of its number."""
     bits = (len(numbers) - 1).bit_length()
     packed: Array = numbers.astype(np.uint32 if limit << bits <= 1 << 32 else np.uint64)

@@ -1,5 +1,6 @@
 """Arrow's columns as those of Polars. No cell can make this raise, or change a type."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import polars as pl
@@ -51,7 +52,8 @@ def as_series(cells: Any) -> pl.Series:
     if _types.is_decimal(dtype):
         return _decimals(cells)
     cells.validate(full=True)  # Polars trusts the offsets of a damaged file.
-    return pl.Series(cells)
+    # By Arrow's C interface. Given the array itself, Polars imports all of Arrow's functions first.
+    return pl.Series(SimpleNamespace(__arrow_c_array__=cells.__arrow_c_array__))
 
 
 def _times(ticks: pl.Series, dtype: Any) -> pl.Series:

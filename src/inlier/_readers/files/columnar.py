@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from inlier._readers.files.arrow_types import as_series, polars_dtype
 from inlier._readers.files.table import Declared, RawCells, Shortcut, TypedTable
 
-_BATCH_ROWS = 1 << 20
+_BATCH_ROWS = 1 << 18
 
 
 class Columnar(TypedTable):

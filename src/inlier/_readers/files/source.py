@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 import polars as pl
 
 from inlier import _progress
+from inlier._domains.value_type import Kind, ValueType
 from inlier._query.source import Schema, folded
 from inlier._query.terms import Read
 from inlier._readers.detect.columns import ColumnDetector
@@ -18,8 +19,7 @@ from inlier._readers.files.parts import parts_of
 from inlier._readers.files.table import Clues, Declared, FileTable, RawCells
 from inlier._readers.files.tags import TagReader, respelled
 from inlier._readers.files.values import ValueReader
-from inlier._readers.memory.frame import FrameReader
-from inlier._readers.memory.tables import Batches
+from inlier._readers.memory.columns import cells_of, column_of, key_type, value_type_for
 from inlier._readers.reader import Batch, KeyUse
 from inlier._readers.spool import Spool
 
@@ -46,7 +46,7 @@ class FileReader:
         # Batches that wait for later rows, by the values in them that are still text.
         self._put_off: dict[tuple[str, ...], Spool] = defaultdict(lambda: Spool(cleanup))
         self._places: dict[Read, str] = {}
-        self._copy_names: dict[Read, str] = {}
+        self._types: dict[Read, ValueType] = {}
         self._values: dict[str, ValueReader] = {}
         self._tags: dict[str, TagReader] = {}
         self._declared: dict[str, Declared] = {}
@@ -69,12 +69,6 @@ class FileReader:
         self._places = {
             read: str(at) for at, read in enumerate(sorted(reads, key=lambda r: r.role != "value"))
         }
-        for read in self._places:
-            # The column's own name, for messages, with spaces to tell two reads of it apart.
-            name = read.name
-            while name in self._copy_names.values():
-                name += " "
-            self._copy_names[read] = name
         with refusing_quietly(self._path):
             self._declared = typed.declared_in_all(
                 list(dict.fromkeys(read.name for read in reads)),
@@ -96,20 +90,20 @@ class FileReader:
                 self._tags[place] = TagReader(is_id=read.role == "id", is_code=read.kind == "text")
         with refusing_quietly(self._path):
             self._read_all()
-            self._copy = FrameReader(self._frame())
-        inner = self._copy.scan(list(map(self._in_copy, reads)))
-        types = {
-            read: inner.types[self._in_copy(read)] for read in reads if self._in_copy(read) in inner.types
-        }
+            empty = self._finished(self._done.empty())
+        for read, place in reversed(self._places.items()):
+            if read.role == "value":
+                self._types[read], _ = value_type_for(column_of(empty[place]), self._kind(read))
+            elif own := key_type(column_of(empty[place]), read.name, is_unit=read.role == "id"):
+                self._types[read] = own
         detected = bool(self._values or self._tags) and not self._options.strict
         detected |= any(each.detected for each in self._declared.values())
         self._labels = {name: typed.group_names(each.labels) for name, each in self._declared.items()}
-        return Schema(types, detected, respelled, labels=self._labels)
+        return Schema(self._types, detected, respelled, labels=self._labels)
 
     def batches(self, reads: Sequence[Read]) -> Generator[Batch, None, None]:
-        with closing(self._copy.batches(list(map(self._in_copy, reads)))) as batches:
-            for batch in batches:
-                yield {read: self._labelled(read, batch[self._in_copy(read)]) for read in reads}
+        for frame in map(self._finished, self._done):
+            yield {read: self._cells(read, frame[self._places[read]]) for read in reads}
 
     def notes(self, uses: Mapping[Read, KeyUse]) -> Sequence[str]:
         if self._options.strict:
@@ -119,16 +113,23 @@ class FileReader:
             note for read, tags in tagged if tags for note in tags.notes(read.name, uses[read])
         ]
 
-    def _labelled(self, read: Read, cells: pl.Series) -> pl.Series:
-        labels = self._labels.get(read.name) if read.role == "key" else None
+    def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.with_columns(
+            values.typed(pl.col(place)).alias(place) for place, values in self._values.items()
+        )
+
+    def _cells(self, read: Read, stored: pl.Series) -> pl.Series:
+        if self._places[read] in self._tags:  # tidy already
+            return stored
+        cells = cells_of(column_of(stored), read, self._types)
+        labels = self._labels[read.name] if read.role == "key" else None
         return cells.cast(pl.String).replace(labels) if labels else cells
 
-    def _in_copy(self, read: Read) -> Read:
-        values = self._values.get(self._places[read])
-        kind = read.kind
-        if read.role == "value" and not kind and read.name in self._declared:
-            kind = "decimal" if self._declared[read.name].numerals else None
-        return Read(self._copy_names[read], read.role, values.kind if values else kind)
+    def _kind(self, value: Read) -> Kind | None:
+        """What the copy's column is to be read as, if not as its dtype says."""
+        if values := self._values.get(self._places[value]):
+            return values.kind
+        return value.kind or ("decimal" if self._declared[value.name].numerals else None)
 
     def _tables(self) -> Generator[tuple[Opened, FileTable], None, None]:
         with self._open:
@@ -181,8 +182,8 @@ class FileReader:
         columns = []
         for (read, place), each in zip(self._places.items(), batch, strict=True):
             cells = typed.conformed(each.cells, self._dtypes.get(place, pl.String()))
-            is_words = place in self._dtypes and cells.dtype == pl.String and not self._in_copy(read).kind
-            if is_words and read.role == "value" and cells.head(1000).str.contains(r"^\W*\d").any():
+            is_words = read.role == "value" and cells.dtype == pl.String and not self._kind(read)
+            if is_words and cells.head(1000).str.contains(r"^\W*\d").any():
                 self._notes.append(
                     f"column {read.name!r} is stored as text, so it is ordered as words: "
                     f"pass {flag('kind')} if it holds numbers or dates"
@@ -224,19 +225,6 @@ class FileReader:
                     schema=dict.fromkeys(self._places.values(), pl.String()) | self._dtypes | storage
                 )
             )
-
-    def _frame(self) -> pl.DataFrame | Batches:
-        final = [values.typed(pl.col(place)).alias(place) for place, values in self._values.items()]
-
-        def finished(frame: pl.DataFrame) -> pl.DataFrame:
-            frame = frame.with_columns(final)
-            return pl.DataFrame(
-                {self._copy_names[read]: frame[place] for read, place in self._places.items()}
-            )
-
-        if self._done.spilled:
-            return Batches(finished(self._done.empty()).schema, lambda _: map(finished, self._done))
-        return finished(next(iter(self._done)))
 
 
 def _waiting(frame: pl.DataFrame, place: str) -> RawCells:

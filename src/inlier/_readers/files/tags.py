@@ -14,7 +14,7 @@ from inlier._readers.files.layout import counted
 from inlier._readers.files.options import flag
 from inlier._readers.files.table import masked
 from inlier._readers.files.words import words
-from inlier._readers.memory.polars_codes import composed
+from inlier._readers.memory.polars_codes import composed, tidied_text
 from inlier._readers.reader import KeyUse
 
 _RESPELLED = (
@@ -30,7 +30,7 @@ def tags(cells: pl.Series, *, is_code: bool = False) -> pl.Series:
     """Text cells as ids, keys or labels. All but codes are spelled as a typed file would: 1.0 is 1."""
     cells = composed(words(cells.str.strip_chars(BLANKS + "\0")))
     if cells.str.starts_with('="').any():  # Excel's way to keep leading zeros
-        cells = cells.str.replace('^="([^"]*)"$', "$1")
+        cells = tidied_text(cells.str.replace('^="([^"]*)"$', "$1"))
     return cells if is_code else _as_typed(cells)
 
 

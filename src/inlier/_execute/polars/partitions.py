@@ -1,53 +1,52 @@
 """Records that outgrow memory, dealt into partitions in a private temporary file."""
 
-import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
+from inlier._execute.series.grouping import stable_order
 from inlier._progress import report
 from inlier._readers.memory.polars_codes import is_wide
-from inlier._scratch import Tape, scratch_file
+from inlier._readers.spool import StoredFrame, new_tape
+from inlier._scratch import Tape
 
 # What a cell of text or a wide integer takes beyond its own bytes, in Polars and then in Python.
 _VIEW_BYTES, _OBJECT_BYTES = 16, 100
-Part = TypeVar("Part")
+_WEIGHTED_SORT_BYTES = 24  # an order, a copy and the edges
+Item = TypeVar("Item")
 
 
 def footprint(records: pl.DataFrame) -> int:
     """About how many bytes these records need."""
     per_row = _VIEW_BYTES * sum(map(is_wide, records.dtypes)) + _OBJECT_BYTES * is_wide(records["code"].dtype)
+    per_row += _WEIGHTED_SORT_BYTES * ("w" in records.columns)
     return int(records.estimated_size()) + per_row * len(records)
 
 
 class Partition:
-    def __init__(self, tape: Tape) -> None:
-        self._tape = tape
-        self._blocks: list[tuple[int, int, int]] = []
-        self.size = 0
+    """Gives its records about `limit` bytes at a time, as often as it is iterated."""
+
+    def __init__(self, tape: Tape, limit: int) -> None:
+        self._tape, self._limit = tape, limit
+        self._chunks: list[list[StoredFrame]] = []
+        self._room = 0  # in the last chunk
 
     def append(self, records: pl.DataFrame) -> None:
-        encoded = io.BytesIO()
-        # The oldest format stores just these rows' text, not the buffers that they share with others.
-        records.write_ipc_stream(encoded, compat_level=pl.CompatLevel.oldest())
-        size = footprint(records)
-        self._blocks.append((self._tape.append(encoded.getbuffer()), encoded.tell(), size))
-        self.size += size
+        if (size := footprint(records)) >= self._room:
+            self._chunks.append([])
+            self._room = self._limit
+        self._chunks[-1].append(StoredFrame(self._tape, records))
+        self._room -= size
 
-    def chunks(self, limit: int) -> Iterator[pl.DataFrame]:
-        """The records, about `limit` bytes at a time."""
-        held: list[pl.DataFrame] = []
-        held_size = 0
-        for start, length, size in self._blocks:
-            if held and held_size + size > limit:
-                yield _joined(held)
-                held_size = 0
-            held.append(pl.read_ipc_stream(self._tape.read(start, length)))
-            held_size += size
-        yield _joined(held)
+    def __len__(self) -> int:
+        return len(self._chunks)
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        return (_joined([stored.read() for stored in chunk]) for chunk in self._chunks)
 
 
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
@@ -87,36 +86,32 @@ class Buffer:
 
 def dealt(records: pl.DataFrame, numbers: pl.Series, count: int) -> dict[int, pl.DataFrame]:
     """The records by their numbers modulo `count`."""
-    numbered = records.with_columns(part=pl.Series((numbers.to_numpy() % count).astype(np.uint16)))
-    parts = numbered.partition_by("part", as_dict=True, include_key=False)
-    return {number: part for (number,), part in parts.items()}
+    parts = (numbers.to_numpy() % count).astype(np.uint16)
+    records, edges = records[stable_order(parts, count)], accumulate(np.bincount(parts).tolist(), initial=0)
+    return {part: records[start:stop] for part, (start, stop) in enumerate(pairwise(edges)) if start < stop}
 
 
 class Partitions:
     """Deals records by a number computed from each, so that those with the same number stay together."""
 
     def __init__(
-        self, tape: Callable[[], Tape], count: int, number: Callable[[pl.DataFrame], pl.Series]
+        self, cleanup: ExitStack, limit: int, count: int, number: Callable[[pl.DataFrame], pl.Series]
     ) -> None:
-        self._new_tape, self._count, self._number = tape, count, number
+        self._cleanup, self._limit, self._count, self._number = cleanup, limit, count, number
         self._tape: Tape | None = None
         self._parts: dict[int, Partition] = {}
 
     def deal(self, records: pl.DataFrame) -> None:
-        self._tape = self._tape or self._new_tape()
+        self._tape = self._tape or new_tape(self._cleanup)
         for number, part in dealt(records, self._number(records), self._count).items():
-            self._parts.setdefault(number, Partition(self._tape)).append(part)
+            self._parts.setdefault(number, Partition(self._tape, self._limit)).append(part)
 
     def all(self) -> list[Partition]:
         """Those that have records, in order of number."""
         return [self._parts[number] for number in sorted(self._parts)]
 
 
-def new_tape(cleanup: ExitStack) -> Tape:
-    return Tape(cleanup.enter_context(scratch_file()))
-
-
-def reporting(stage: str, parts: list[Part]) -> Iterator[Part]:
+def reporting(stage: str, parts: Sequence[Item]) -> Iterator[Item]:
     for done, part in enumerate(parts):
         report(stage, done / len(parts))
         yield part
