@@ -22,7 +22,7 @@ import inlier
 from inlier import theory
 from inlier._execute.series.memory import CodeArray
 from inlier._parameters import Privacy
-from inlier._plan import search, typical
+from inlier._plan import ladders, typical
 from inlier._plan.goal import AccuracyGoal
 from inlier._plan.subject import subject_for
 from inlier._random import Randomness
@@ -78,10 +78,10 @@ def least_records(trial_on: Callable[[Counter[int]], Trial], shapes: list[Shape]
         trial = trial_on(shape(math.ceil(records)))
         return all(misses <= TRIALS * FAILURE for misses in accumulate(not trial() for _ in range(TRIALS)))
 
-    steps, needed = search.Ladder(lambda index: Fraction(1.02**index), 1000), Fraction(start)
+    steps, needed = ladders.Ladder(lambda index: Fraction(1.02**index), 1000), Fraction(start)
     for index, shape in enumerate(shapes):
         if not index or not passes(shape, needed):
-            found = search.least_from_below(partial(passes, shape), steps, needed)
+            found = ladders.least_from_below(partial(passes, shape), steps, needed)
             needed = max(found, needed) if index else found
     return math.ceil(needed)
 

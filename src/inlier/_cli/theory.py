@@ -14,7 +14,7 @@ from inlier._errors import MissingExtra
 from inlier._parameters import checked_count, checked_epsilon, fraction_text
 
 if TYPE_CHECKING:
-    pass
+    from inlier.theory._walk import TextTable
 
 # Above about 0.64 the bound on success passes 3/4, and the theorem says nothing.
 _LEAST_EPSILON, _LARGEST_EPSILON = Fraction(1, 100), Fraction(3, 5)
