@@ -1,7 +1,7 @@
 """What every source must do. To test one, subclass `Conformance` and give it a `load` fixture.
 
 `load(frame)` turns a Polars DataFrame into something that `inlier.protect` takes. `lacks` names the columns
-of columns.py that the source has no type for, and "composing" if it cannot put text in NFC.
+of columns.py that the source has no type for.
 """
 
 import math
@@ -225,10 +225,11 @@ class Conformance:
     def test_text_is_composed(self, load):
         names = ["Müller", "Mu\u0308ller ", "Muller"]
         table = load(pl.DataFrame({"x": [1, 1, 2], "k": names}))
-        apart = "composing" in self.lacks
-        assert kept(table, Selection("x", unit="k")) == {(): [1, 1, 2] if apart else [1, 2]}
+        assert kept(table, Selection("x", unit="k")) == {(): [1, 2]}
         found = kept(table, Selection("x", by=("k",), keys=(("Mu\u0308ller",),)))
-        assert found == ({("Mu\u0308ller",): [1]} if apart else {("Müller",): [1, 1]})
+        assert found == {("Müller",): [1, 1]}
+        assert kept(table, Selection("x", conditions=("k >= 'Mü'",))) == {(): [1, 1]}
+        assert kept(table, Selection("x", conditions=("k >= 'Mü'",), kinds=(("k", "text"),))) == {(): [1, 1]}
 
     def test_a_whole_id_loses_its_point_unless_it_is_a_code(self, load):
         table = load(

@@ -1,4 +1,4 @@
-"""Run by test_spark.py: a release on two executor processes, then one that loses an executor."""
+"""Run by test_spark.py: a release on two executors that forbid `reflect`, then one that loses an executor."""
 
 import json
 import random
@@ -32,6 +32,7 @@ def main():
     settings = {f"spark.{role}.extraJavaOptions": QUICK_START for role in ("driver", "executor")}
     settings |= {"spark.scheduler.minRegisteredResourcesRatio": "1", "spark.cores.max": "2"}
     settings |= {"spark.scheduler.maxRegisteredResourcesWaitingTime": "300s", "spark.task.maxFailures": "1"}
+    settings |= {"spark.sql.reflect.allowList": "nothing"}
     with servers.spark_session("local-cluster[2, 1, 1024]", settings) as spark:
         context = spark.sparkContext._jsc.sc()
 
@@ -40,7 +41,7 @@ def main():
 
         servers.wait_until(lambda: executors() == 2)
         # Each unit has two rows, in different partitions.
-        columns = ["id * 7919 % 1000003 AS x", f"id % {ROWS // 2} AS u", "id % 2 AS g"]
+        columns = ["id * 7919 % 1000003 AS x", f"string(id % {ROWS // 2}) AS u", "id % 2 AS g"]
         frame = spark.range(0, ROWS, 1, 4).selectExpr(*columns)
         report = {"executors": executors(), "rows": ROWS, "on the cluster": results(frame)}
         report |= {"rows fetched": len(fetched), "in memory": results(pl.from_arrow(frame.toArrow()))}

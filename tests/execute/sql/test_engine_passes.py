@@ -27,6 +27,7 @@ def load(postgres, names):
 @pytest.fixture(autouse=True)
 def sample_small_tables(monkeypatch):
     monkeypatch.setattr(snapshot, "SAMPLE_FROM", 1000)
+    monkeypatch.setattr(snapshot, "FETCH_UP_TO_RECORDS", 1000)
 
 
 def mixed(rows, groups=1):
@@ -102,6 +103,15 @@ def test_many_modest_groups_are_fetched_in_one_pass(load):
             held, codes, [(7, question) for question in varied_questions(codes[7], random.Random(0))]
         )
         assert_tallies_and_pools(held, codes, [[5, 2]])
+    assert len(begun) == 1
+
+
+def test_many_windows_of_one_modest_series_fetch_it_once(load):
+    frame = mixed(1000)
+    codes = sorted(frame["x"])
+    with opened(load(frame), Selection("x")) as held, passes() as begun:
+        for first in (0, 10, 20):
+            assert_answers(held, [codes], [(0, Window(at, at + 3)) for at in range(first, 990, 30)])
     assert len(begun) == 1
 
 

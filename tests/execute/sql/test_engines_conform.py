@@ -45,7 +45,7 @@ class TestPostgresSpooled(TestPostgresInPlace):
 
 @pytest.mark.xdist_group("spark")
 class TestSpark(Conformance):
-    lacks = frozenset({"uint64", "nanoseconds", "enum", "composing"})
+    lacks = frozenset({"uint64", "nanoseconds", "enum"})
 
     @pytest.fixture
     def load(self, spark):

@@ -133,6 +133,9 @@ def test_an_sql_ascii_database_is_read_as_utf8(postgres, postgres_url):
     assert kept(table, Selection("x", by=("k",))) == {("à",): [0, 1], ("\U0001f600",): [4]}
     assert kept(table, Selection("k")) == {(): sorted(cells)}
     assert kept(table, Selection("k", "number")) == {(): []}
+    for unit, is_told in (("k", True), ("x", False)):
+        with prepare(table, Selection("x", unit=unit)) as prepared:
+            assert any("is two units" in note for note in prepared.notes) == is_told
 
 
 def test_a_latin1_database_spells_its_keys_as_others_do(postgres, postgres_url):

@@ -105,6 +105,11 @@ def test_a_session_zone_may_be_an_offset(spark):
         spark.conf.set("spark.sql.session.timeZone", "Europe/Oslo")
 
 
+def test_connect_composes_ids_too(spark_connect):
+    frame = spark_connect.sql("SELECT 1 AS x, col1 AS u FROM VALUES ('Müller'), ('Mu\u0308ller')")
+    assert kept(frame, Selection("x", unit="u")) == {(): [1]}
+
+
 def test_a_retried_task_counts_once(spark, tmp_path):
     def flaky(batches):
         import pyarrow
@@ -209,3 +214,4 @@ def test_on_a_cluster_of_separate_processes():
     assert [row["status"] for row in report["in memory"]] == ["ok", "ok"]
     assert report["on the cluster"] == report["in memory"]
     assert report["rows fetched"] < report["rows"] / 50
+    assert "cannot put text in one Unicode form" in done.stderr

@@ -59,7 +59,12 @@ class EngineConnection(ABC):
         """A server reads and bounds in one query, which needs the secret."""
 
     def notes(self, plans: Sequence[RecordPlan]) -> Sequence[str]:
-        return ()
+        return [
+            f"{self._dialect.name} cannot put text in one Unicode form here, so an id of {read.name!r} "
+            "that was saved in two forms is two units: save ids in one"
+            for read, cell in self._reads.items()
+            if read.role == "id" and cell.value_type.kind == "text" and not self._dialect.composes
+        ]
 
     @abstractmethod
     def _bind(self) -> Mapping[str, SqlColumn]:

@@ -89,15 +89,9 @@ class Pass:
         `cuttings`, cell, code, records, records up to and in it, checksum of those). Only opened gaps are
         sorted.
         """
-        counted = self._runs(cuttings)
-        spans = self._integers(
-            ("series", "size", "stride", "low", "high", "step"),
-            [(at, c.size, c.stride, *_hull(c.wanted)) for at, c in enumerate(cuttings)],
-        )
         runs = (
-            "SELECT /*+ BROADCAST(spans) */ counted.series, cell, code, checksum, size, low, high, step, "
-            "CASE WHEN code IS NULL THEN n ELSE n * stride END AS n "
-            f"FROM ({counted}) AS counted JOIN {spans} AS spans ON counted.series = spans.series"
+            "SELECT series, cell, code, checksum, size, low, high, step, "
+            f"CASE WHEN code IS NULL THEN n ELSE n * stride END AS n FROM ({self._spanned(cuttings)}) AS runs"
         )
         so_far = _so_far("cell, code")
         # Floats count exactly up to 2**53, and add much faster than the wide type that sums integers.
@@ -112,6 +106,16 @@ class Pass:
         if any(len(cutting.wanted) > 1 for cutting in cuttings):
             query = self._overlapping(query, cuttings)
         return self._statement.fetch(f"SELECT series, cell, code, n, through, checksum FROM ({query}) AS q")
+
+    def _spanned(self, cuttings: Sequence[Cutting]) -> str:
+        """Each run, with its series' size and stride, and the range that holds all its wanted ranks."""
+        runs, names = f"({self._runs(cuttings)}) AS runs", ("size", "stride", "low", "high", "step")
+        spans = [(each.size, each.stride, *_hull(each.wanted)) for each in cuttings]
+        if len(spans) == 1:  # A join, even to one row, costs Spark a job of its own.
+            cells = (f"CAST({cell:d} AS BIGINT) AS {name}" for name, cell in zip(names, *spans, strict=True))
+            return f"SELECT *, {', '.join(cells)} FROM {runs}"
+        table = self._integers(("series", *names), [(at, *span) for at, span in enumerate(spans)])
+        return f"SELECT /*+ BROADCAST(spans) */ * FROM {runs} JOIN {table} AS spans USING (series)"
 
     def _runs(self, cuttings: Sequence[Cutting]) -> str:
         """(series, cell, code, n, checksum) for each run, in no order."""
@@ -157,9 +161,6 @@ class Pass:
         )
 
     def _integers(self, names: Sequence[str], rows: Sequence[ResultRow]) -> str:
-        if len(rows) == 1:  # Shipping a table costs more than a small pass does.
-            cells = (f"CAST({cell:d} AS BIGINT) AS {name}" for name, cell in zip(names, rows[0], strict=True))
-            return f"(SELECT {', '.join(cells)})"
         return self._statement.table(_table(dict.fromkeys(names, "integer"), rows))
 
     def _located(self, cuttings: Sequence[Cutting]) -> str:

@@ -24,8 +24,8 @@ from inlier._execute.sql.translation import Translation
 from inlier._questions import ClippedSum, Group, Question, Rank, Runs, Snapshot, Tally, Ties, Window, merged
 
 SAMPLE_FROM = 50_000  # with fewer records in play, sorting them costs less than another pass
-# The windows of many modest groups return much of the table, so it is quicker to fetch it all at once.
-FETCH_FROM_SERIES, FETCH_UP_TO_RECORDS, FETCH_UP_TO_MEAN_RECORDS = 32, 1 << 24, 20_000
+# Many windows in a modest table return much of it, so it is quicker to fetch it all at once.
+FETCH_FROM_WINDOWS, FETCH_UP_TO_RECORDS, FETCH_UP_TO_RECORDS_PER_WINDOW = 32, 1 << 24, 20_000
 
 
 class EngineSnapshot:
@@ -36,30 +36,39 @@ class EngineSnapshot:
         width = len(plan.series_columns)
         found = [SeriesTotals(row[:width], *row[width:]) for row in self._pass().census()]
         self.groups, self._by_group = grouped(plan, found)
-        records = sum(series.records for series in found)
-        self._is_modest = (
-            plan.storage in ("float", "integer")
-            and len(found) >= FETCH_FROM_SERIES
-            and records <= min(FETCH_UP_TO_RECORDS, FETCH_UP_TO_MEAN_RECORDS * len(found))
-        )
+        self._series, self._records = len(found), sum(series.records for series in found)
+        self._fetched: Snapshot | None = None
 
     def answer(self, questions: Sequence[tuple[int, Question]]) -> list[Any]:
-        return self._held.answer(questions)
+        windows = sum(isinstance(question, Window | Runs) for _, question in questions)
+        return self._held(windows if self._records >= SAMPLE_FROM else 0).answer(questions)
 
     def tally(self, cuts: Sequence[Code], groups: Sequence[int] | None = None, label: int = 0) -> Tally:
-        return self._held.tally(cuts, groups, label)
+        return self._held().tally(cuts, groups, label)
 
     def pool(self, groups: Sequence[int] | None = None) -> Snapshot:
-        return self._held.pool(groups)
+        return self._held().pool(groups)
 
     def _pass(self) -> Pass:
         _progress.report(f"{self._plan.dialect.name}: pass {next(self._numbers)}")
         return self._start()
 
+    def _held(self, windows: int = 0) -> Snapshot:
+        windows = max(windows, self._series)  # Each series will be asked for one.
+        if (
+            self._fetched is None
+            and self._plan.storage in ("float", "integer")
+            and windows >= FETCH_FROM_WINDOWS
+            and self._records <= min(FETCH_UP_TO_RECORDS, FETCH_UP_TO_RECORDS_PER_WINDOW * windows)
+        ):
+            self._fetched = self._fetch()
+        return self._fetched or self._in_place
+
     @cached_property
-    def _held(self) -> Snapshot:
-        if not self._is_modest:
-            return _InPlace(self._plan, self._pass, self.groups, self._by_group)
+    def _in_place(self) -> Snapshot:
+        return _InPlace(self._plan, self._pass, self.groups, self._by_group)
+
+    def _fetch(self) -> Snapshot:
         fetched = {row[:-3]: row[-3:] for row in self._pass().whole()}
 
         def array(series: SeriesTotals) -> CodeArray:

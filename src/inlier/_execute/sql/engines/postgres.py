@@ -136,10 +136,11 @@ class _Connection(EngineConnection):
 
     def notes(self, plans: Sequence[RecordPlan]) -> Sequence[str]:
         if self._is_fixed or self._may_copy:
-            return ()
+            return super().notes(plans)
         return [
+            *super().notes(plans),
             "PostgreSQL allows no temporary table here, so the needed columns are copied to a private "
-            "file on this machine, and removed afterwards"
+            "file on this machine, and removed afterwards",
         ]
 
     def _named(self) -> str:

@@ -21,7 +21,7 @@ from inlier._errors import optional_import
 from inlier._execute.failures import changed, class_name, failing, refusing
 from inlier._execute.sql.connection import EngineConnection, EngineSource
 from inlier._execute.sql.dialect import Shipment, SqlColumn, Storage, known_zone
-from inlier._execute.sql.engines.spark_dialect import SPARK, spark_column
+from inlier._execute.sql.engines.spark_dialect import SPARK, UnreflectingDialect, spark_column
 from inlier._execute.sql.passes import Pass
 from inlier._execute.sql.snapshot import EngineSnapshot
 from inlier._query.plan import RecordPlan
@@ -67,10 +67,16 @@ class _Connection(EngineConnection):
     def _bind(self) -> dict[str, SqlColumn]:
         with refusing("Spark cannot read the columns", "give each a name of its own", _condition):
             self._schema = self._named().schema
-        return {
+        columns = {
             name: spark_column(name, field.name, field.dataType, self._zone)
             for name, field in zip(self._aliases, self._schema.fields, strict=True)
         }
+        if any(column.value_type.kind == "text" for column in columns.values()):
+            try:
+                self._session.sql("SELECT " + SPARK.composed("''")).schema  # noqa: B018
+            except Exception:
+                self._dialect = UnreflectingDialect()
+        return columns
 
     def _project(self) -> None:
         with refusing("Spark cannot read the columns", "inlier needs Spark 4.0 or later", _condition):

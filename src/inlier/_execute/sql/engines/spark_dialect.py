@@ -16,7 +16,12 @@ class SparkDialect(Dialect):
     types = {"float": "DOUBLE", "integer": "BIGINT", "wide": "DECIMAL(38, 0)", "bytes": "BINARY"}  # noqa: RUF012
     string = "STRING"
     random = "rand()"
-    composes = False  # Spark has no function for it.
+
+    def composed(self, text: str) -> str:
+        # Spark has no function for it, but ships with ICU. Only text beyond ASCII pays for the call.
+        needs_it = f"octet_length({text}) > length({text}) AND is_valid_utf8({text})"
+        nfc = f"reflect('com.ibm.icu.text.Normalizer', 'compose', {text}, false)"
+        return f"CASE WHEN {needs_it} THEN {nfc} ELSE {text} END"
 
     def trimmed(self, text: str) -> str:
         # Spark's strings may hold any bytes. Those that are not UTF-8 have no spelling, and are missing.
@@ -61,6 +66,12 @@ class SparkDialect(Dialect):
         # 48 bits of each record's hash, in halves whose sums cannot overflow below 1e12 records.
         high, low = (f"sum(shiftright(shiftleft(xxhash64({code}), {skip}), 40))" for skip in (0, 24))
         return f"CAST({high} AS DECIMAL(19, 0)) * {2**24} + {low}"
+
+
+class UnreflectingDialect(SparkDialect):
+    """For a cluster whose administrator forbids `reflect`."""
+
+    composes, composed = False, Dialect.composed
 
 
 SPARK = SparkDialect()
