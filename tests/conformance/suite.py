@@ -9,6 +9,7 @@ import random
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -329,6 +330,18 @@ class Conformance:
         newcomer = [(-1, 99, key) for key in ("0", "d", "bb")]
         assert choice(newcomer + draw.sample(rows, len(rows)), b"a" * 16) == first
         assert choice(rows, b"b" * 16) != first
+
+    def test_a_listed_value_of_another_type_matches_or_is_refused(self, load):
+        times = [datetime(2024, 1, 1), datetime(2024, 1, 1, 9)]
+        table = load(pl.DataFrame({"age": [70, 30], "at": times}))
+        assert kept(table, Selection("age", where=(("at", ("2024-01-01",)), ("age", ("70.0",))))) == {
+            (): [70]
+        }
+        assert list(kept(table, Selection("age", by=("at",), keys=(("2024-01-01",),))).values()) == [[70]]
+        budget = inlier.Budget(epsilon=1)
+        with pytest.raises(ValueError, match='an expression, such as "age >=65"'):
+            inlier.protect(table, budget=budget).median("age", where={"age": ">=65"}, epsilon=1)
+        assert budget.charges == ()
 
     def test_a_missing_column_is_refused_before_the_charge(self, load):
         budget = inlier.Budget(epsilon=1)

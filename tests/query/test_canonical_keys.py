@@ -80,6 +80,20 @@ def test_a_plain_mistake_in_a_text_file_is_refused_before_the_charge(csv):
     table.median("age", epsilon=1, where={"band": ["<65", ">90"]})
 
 
+def test_text_labels_with_no_classes_get_a_note_before_the_charge_and_advice_after(capsys, seed):
+    def row(labels, **options):
+        seed(1)
+        table = inlier.protect(pl.DataFrame({"x": range(400), "y": labels * 200}), **options)
+        return table.threshold("x", label="y", epsilon=1).to_dict()["results"][0]
+
+    with pytest.raises(inlier.BudgetExceeded):
+        row(["no", "yes"], budget=inlier.Budget(epsilon=0.5))
+    assert "the label 'y' is text" in capsys.readouterr().err
+    assert "only if its label is false or 0 (negative) or true or 1" in row(["no", "yes"])["advice"]
+    assert row(["false", "1"])["count"] == row([False, True])["count"] > 300
+    assert capsys.readouterr().err.count("is text") == 2
+
+
 def test_a_release_states_only_the_kinds_and_codes_of_the_columns_that_it_reads():
     options = {"kinds": {"x": "number", "code": "number"}, "missing": {"x": -9, "code": 0}}
     document = inlier.protect(CODES, **options).median("x", epsilon=1).to_dict()

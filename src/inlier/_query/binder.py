@@ -17,7 +17,7 @@ from inlier._query.plan import Classes, RecordPlan
 from inlier._query.quantities import FLOAT, Quantity
 from inlier._query.source import Connection, Schema, Selection
 from inlier._query.terms import Among, Cast, CellRead, Constant, IsNull, Named, Not, OneOf, Read, Term
-from inlier._query.typed_columns import TypedColumns
+from inlier._query.typed_columns import CLASSES_ADVICE, TypedColumns
 from inlier._questions import Key
 
 
@@ -93,7 +93,18 @@ class _Binder:
             plan = weighting(plan, *self._weight(selection.weight), selection.weight)
         if selection.combine is not None and selection.column is not None:
             plan = combining(plan, selection.combine, selection.column)
-        return Binding(selection, bounding(plan, selection), self._named.notes, self._columns.schema.labels)
+        notes = (*self._named.notes, *self._label_notes())
+        return Binding(selection, bounding(plan, selection), notes, self._columns.schema.labels)
+
+    def _label_notes(self) -> list[str]:
+        """Text may well be "true" and "false", and to refuse it by its cells would tell of each of them."""
+        label, schema = self._selection.label, self._columns.schema
+        if label is None or label in self._named.derived or self._selection.classes != Selection.classes:
+            return []
+        read = self._named.key(label)
+        if schema.is_untyped(read) or schema.types.get(read) != ValueType("text"):
+            return []
+        return [f"the label {label!r} is text, so only true, false, 1 and 0 count: {CLASSES_ADVICE}"]
 
     def _weight(self, text: str) -> tuple[Term, ValueType]:
         if text in self._named.derived:

@@ -15,6 +15,7 @@ from inlier._query.source import Schema
 from inlier._query.terms import CellRead, Masked, Read
 
 TRUE, FALSE = ("true", "1"), ("false", "0")
+CLASSES_ADVICE = "name its negative label and then its positive one with classes (--classes)"
 
 _MIDNIGHT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:T00:00:00(?:\+00:00)?)?")
 _PLURALS = {
@@ -71,7 +72,7 @@ class TypedColumns:
         if not all(set(side) & set(possible) for side in (negative, positive)):
             raise ValueError(
                 f"{read.name!r} cannot hold both {' or '.join(typed[0])} and {' or '.join(typed[1])}: "
-                "name its negative label and then its positive one with classes (--classes)"
+                + CLASSES_ADVICE
             )
         if set(negative) & set(positive):
             raise ValueError("the two classes share a label: make them different")

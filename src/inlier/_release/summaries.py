@@ -142,7 +142,11 @@ class _ThresholdRows(_SummaryRows):
             needed = estimates.threshold_records(self.epsilon)
             advice = self.advise(count, needed)
             if count < needed:
-                advice += " Only rows labelled with one of the two classes count."
+                negative, positive = (" or ".join(side) for side in self.advise.setting.plan.classes)
+                advice += (
+                    f" A row counts only if its label is {negative} (negative) or {positive} (positive): "
+                    "name any others with classes."
+                )
             else:
                 advice += " It may be that no threshold beats predicting one class for all."
             return [too_little_data(count, advice, estimate=None, direction=None, count_noise=count_noise)]
