@@ -1,6 +1,5 @@
 """One column from any library: its public type first, then its codes, and answers back in its own kind."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -14,8 +13,8 @@ from inlier._domains.scalars import from_code, zone_of
 from inlier._domains.value_type import DECLARABLE_KINDS, Code, Kind, ValueType
 from inlier._execute.series.clamping import clamped_codes
 from inlier._execute.series.memory import CodeArray
-from inlier._readers.memory.cells import cell_codes, declared_type, detect_type, read_as
-from inlier._readers.memory.dtypes import Typed, arrow_typed, numpy_typed, pandas_typed, polars_typed
+from inlier._readers.memory.cells import cell_codes, declared_type, detect_type
+from inlier._readers.memory.dtypes import Typed, typed_of
 
 
 @dataclass
@@ -66,9 +65,10 @@ def checked_kind(kind: object) -> Kind | None:
 
 
 def column_for(x: Any, kind: Kind | None) -> InputColumn:
-    library, typed = _typed(x, kind)
+    library, typed = typed_of(x)
+    _require_column(x, library)
     if typed is not None and kind in (None, typed.value_type.kind):
-        return InputColumn(read_as(typed.value_type, kind), typed.codes, library)
+        return InputColumn(typed.type_as(kind), typed.codes, library)
     kind = checked_kind(kind)
     if typed is not None and kind is not None:
         return _converted(typed, kind)
@@ -80,44 +80,24 @@ def column_for(x: Any, kind: Kind | None) -> InputColumn:
     return InputColumn(detected, lambda: cell_codes(cells, detected), "python", detected=True)
 
 
-def _typed(x: Any, kind: Kind | None) -> tuple[str, Typed | None]:
-    """The column's library, and its type if it has a dtype that gives one."""
-    if isinstance(x, np.ndarray):
-        _require_one_dimension(x)
-        return "numpy", None if x.dtype.kind == "O" else numpy_typed(x.dtype, lambda: _unmasked(x))
-    # A library that was never imported cannot have made the column.
-    if (pl := sys.modules.get("polars")) and isinstance(x, pl.Series):
-        return "polars", polars_typed(x)
-    if (pa := sys.modules.get("pyarrow")) and isinstance(x, pa.Array | pa.ChunkedArray):
-        return "arrow", arrow_typed(x)
-    if (pd := sys.modules.get("pandas")) and isinstance(
-        x, pd.Series | pd.Index | pd.api.extensions.ExtensionArray
-    ):
-        return "pandas", pandas_typed(x, needs_order=kind is None)
+def _require_column(x: Any, library: str) -> None:
+    if library == "numpy" and x.ndim != 1:
+        raise ValueError(f"x has {x.ndim} dimensions: pass one column, with one value for each record")
+    if library != "python":
+        return
     if hasattr(x, "columns") or hasattr(x, "collect_schema") or isinstance(x, Mapping):
         raise TypeError("x is a table: pass one of its columns, or use inlier.protect")
     if isinstance(x, str | bytes) or not isinstance(x, Iterable):
         raise TypeError(f"x must be a list, an array or a column of values, not {type(x).__name__}")
-    return "python", None
-
-
-def _require_one_dimension(x: Array) -> None:
-    if x.ndim != 1:
-        raise ValueError(f"x has {x.ndim} dimensions: pass one column, with one value for each record")
-
-
-def _unmasked(x: Any) -> Array:
-    values: Array = x.compressed() if hasattr(x, "compressed") else np.asarray(x)
-    return values
 
 
 def _cells(x: Any) -> list[Any]:
-    return x if type(x) is list else list(_unmasked(x) if isinstance(x, np.ndarray) else x)
+    return x if type(x) is list else list(x)
 
 
 def _converted(typed: Typed, kind: Kind) -> InputColumn:
     """A typed column read as another kind, value by value."""
-    source, target = typed.value_type, read_as(typed.value_type, kind)
+    source, target = typed.value_type, typed.type_as(kind)
     narrow = NARROW_FLOATS.get(source.bits or 64) if source.kind == "number" else None
 
     def codes() -> Array:

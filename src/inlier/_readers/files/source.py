@@ -19,7 +19,8 @@ from inlier._readers.files.parts import parts_of
 from inlier._readers.files.table import Clues, Declared, FileTable, RawCells
 from inlier._readers.files.tags import TagReader, respelled
 from inlier._readers.files.values import ValueReader
-from inlier._readers.memory.columns import cells_of, column_of, key_type, value_type_for
+from inlier._readers.memory.columns import cells_of, column_of, key_type
+from inlier._readers.memory.polars_codes import value_type_of
 from inlier._readers.reader import Batch, KeyUse
 from inlier._readers.spool import Spool
 
@@ -93,8 +94,8 @@ class FileReader:
             empty = self._finished(self._done.empty())
         for read, place in reversed(self._places.items()):
             if read.role == "value":
-                self._types[read], _ = value_type_for(column_of(empty[place]), self._kind(read))
-            elif own := key_type(column_of(empty[place]), read.name, is_unit=read.role == "id"):
+                self._types[read] = value_type_of(empty[place].dtype, self._kind(read))
+            elif own := key_type(empty[place], read):
                 self._types[read] = own
         detected = bool(self._values or self._tags) and not self._options.strict
         detected |= any(each.detected for each in self._declared.values())
@@ -121,7 +122,7 @@ class FileReader:
     def _cells(self, read: Read, stored: pl.Series) -> pl.Series:
         if self._places[read] in self._tags:  # tidy already
             return stored
-        cells = cells_of(column_of(stored), read, self._types)
+        cells = cells_of(column_of(stored, read), read, self._types)
         labels = self._labels[read.name] if read.role == "key" else None
         return cells.cast(pl.String).replace(labels) if labels else cells
 

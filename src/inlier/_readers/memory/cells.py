@@ -13,7 +13,7 @@ import numpy as np
 from inlier._domains.arrays import Array, object_array
 from inlier._domains.exact_values import is_numeral
 from inlier._domains.scalars import to_code, zone_of
-from inlier._domains.value_type import BOOLEAN, TEMPORAL_KINDS, Kind, ValueType
+from inlier._domains.value_type import BOOLEAN, NUMERIC_KINDS, TEMPORAL_KINDS, Kind, ValueType
 
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 _FAMILIES: tuple[tuple[Any, str], ...] = (
@@ -40,7 +40,6 @@ _TYPES: tuple[tuple[set[str], ValueType], ...] = (
     ({"times of day"}, ValueType("time")),
     ({"durations"}, ValueType("duration")),
 )
-_NUMERIC = {"number", "integer", "decimal"}
 _MOST_UNEVEN_CATEGORIES = 20
 
 
@@ -57,9 +56,9 @@ def read_as(own: ValueType, kind: Kind | None) -> ValueType:
         )
     if kind is None or kind == own.kind:
         return own
-    has_labels = own.kind == "category" and own != BOOLEAN and kind in (*_NUMERIC, "text")
+    has_labels = own.kind == "category" and own != BOOLEAN and kind in (*NUMERIC_KINDS, "text")
     kinds = {own.kind, kind}
-    if not (own.kind == "text" or has_labels or kinds <= _NUMERIC or kinds == {"date", "datetime"}):
+    if not (own.kind == "text" or has_labels or kinds <= {*NUMERIC_KINDS} or kinds == {"date", "datetime"}):
         raise TypeError(
             f"this {own.kind} column cannot be read as {kind}: leave out kind, or convert it first"
         )

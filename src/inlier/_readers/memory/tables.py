@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import polars as pl
-
-from inlier._readers.memory.columns import MemoryColumn, column_of
 
 _BATCH_ROWS = 250_000
 _INFERRING_SCAN = re.compile(r"(?i)\b(csv|ndjson) scan \[")
@@ -25,44 +23,38 @@ class Batches(NamedTuple):
     is_inferred: bool = False  # whether the rows may have had a say in the schema
 
 
-class Columns(Protocol):
+class Columns(NamedTuple):
     names: Sequence[str]
-    in_memory: bool
-    is_inferred: bool
+    column: Callable[[int], Any]  # as its library has it; an empty one of its dtype if there is a `stream`
+    stream: Batches | None = None
 
-    def column(self, index: int) -> MemoryColumn:
-        """The column, or an empty one of its dtype if the table is not in memory."""
-
-    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, MemoryColumn], None, None]:
+    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, Any], None, None]:
         """Each row once. There is at least one batch."""
+        yield {index: self.column(index) for index in indices}
+        if self.stream is None:
+            return
+        frames = iter(self.stream.read([self.names[index] for index in sorted(indices)]))
+        try:
+            for frame in frames:
+                yield {index: frame[self.names[index]] for index in indices}
+        finally:
+            if close := getattr(frames, "close", None):
+                close()
 
 
 def table_of(frame: Any) -> Columns:
-    if isinstance(frame, Batches):
-        return _Streamed(frame)
     if isinstance(frame, pl.LazyFrame):
-        return _Streamed(_lazy_batches(frame))
+        frame = _lazy_batches(frame)
+    if isinstance(frame, Batches):
+        dtypes = list(frame.schema.values())
+        return Columns(list(frame.schema), lambda index: pl.Series(dtype=dtypes[index]), frame)
     if isinstance(frame, pl.DataFrame):
-        return _Held(frame.columns, frame.to_series)
+        return Columns(frame.columns, frame.to_series)
     if isinstance(frame, Mapping):
         return _from_mapping(frame)
     if hasattr(type(frame), "column_names"):
-        return _Held(frame.column_names, frame.column)
+        return Columns(frame.column_names, frame.column)
     return _from_pandas(frame)
-
-
-class _Held:
-    in_memory, is_inferred = True, False
-
-    def __init__(self, names: Iterable[object], cells: Callable[[int], Any]) -> None:
-        self.names: Sequence[str] = [str(name) for name in names]
-        self._cells = cells
-
-    def column(self, index: int) -> MemoryColumn:
-        return column_of(self._cells(index))
-
-    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, MemoryColumn], None, None]:
-        yield {index: self.column(index) for index in indices}
 
 
 def _from_pandas(frame: Any) -> Columns:
@@ -75,7 +67,7 @@ def _from_pandas(frame: Any) -> Columns:
     def cells(index: int) -> Any:
         return frame.iloc[:, index] if index < width else frame.index.get_level_values(levels[index - width])
 
-    return _Held([*frame.columns, *(frame.index.names[at] for at in levels)], cells)
+    return Columns([str(name) for name in (*frame.columns, *(frame.index.names[at] for at in levels))], cells)
 
 
 def _from_mapping(frame: Mapping[Any, Any]) -> Columns:
@@ -88,28 +80,7 @@ def _from_mapping(frame: Mapping[Any, Any]) -> Columns:
             raise TypeError(f"column {name!r} must be a list or an array, with one value for each row")
     if len(set(map(len, columns))) > 1:
         raise ValueError("the columns differ in length: give each one value for every row")
-    return _Held(frame, columns.__getitem__)
-
-
-class _Streamed:
-    in_memory = False
-
-    def __init__(self, source: Batches) -> None:
-        self.names: Sequence[str] = list(source.schema)
-        self._source, self.is_inferred = source, source.is_inferred
-
-    def column(self, index: int) -> MemoryColumn:
-        return column_of(pl.Series(dtype=self._source.schema[self.names[index]]))
-
-    def batches(self, indices: Collection[int]) -> Generator[Mapping[int, MemoryColumn], None, None]:
-        yield {index: self.column(index) for index in indices}
-        frames = iter(self._source.read([self.names[index] for index in sorted(indices)]))
-        try:
-            for frame in frames:
-                yield {index: column_of(frame[self.names[index]]) for index in indices}
-        finally:
-            if close := getattr(frames, "close", None):
-                close()
+    return Columns(list(map(str, frame)), columns.__getitem__)
 
 
 def _lazy_batches(frame: pl.LazyFrame) -> Batches:

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from inlier import _progress
-from inlier._domains.value_type import BOOLEAN, MAX_BYTES, ValueType
+from inlier._domains.value_type import BOOLEAN, MAX_BYTES, TEMPORAL_KINDS, ValueType
 from inlier._errors import optional_import
 from inlier._execute.failures import BAD_CELL_ADVICE, changed, refusing
 from inlier._execute.polars.source import PolarsSource
@@ -27,6 +27,7 @@ from inlier._query.source import Schema, match_column
 from inlier._query.terms import Read
 from inlier._readers.memory.cells import read_as
 from inlier._readers.memory.columns import CodedColumn, cells_of
+from inlier._readers.memory.polars_codes import only
 from inlier._readers.reader import Batch, KeyUse
 
 duckdb = optional_import("duckdb", "duckdb")
@@ -153,7 +154,7 @@ class _Reader:
         reader = getattr(self._carried, "to_arrow_reader", None) or self._carried.fetch_arrow_reader
         with closing(reader(rows)) as batches:
             for frame in map(pl.DataFrame, chain([batches.schema.empty_table()], batches)):
-                yield {read: cells_of(self._coded(frame, read.name), read, self._types) for read in reads}
+                yield {read: cells_of(self._coded(frame, read), read, self._types) for read in reads}
         if self._named().types != self._dtypes:
             raise changed("DuckDB")
 
@@ -211,8 +212,9 @@ class _Reader:
         values = [held for read, held in self._types.items() if (read.name, read.role) == (name, "value")]
         return storage_of(self._columns[name].value_type) == "bytes" and "bytes" in map(storage_of, values)
 
-    def _coded(self, frame: pl.DataFrame, name: str) -> CodedColumn:
-        codes = frame[self._aliases[name]]
-        return CodedColumn(
-            codes.cast(pl.Int128) if codes.dtype == pl.String else codes, self._columns[name].value_type
-        )
+    def _coded(self, frame: pl.DataFrame, read: Read) -> CodedColumn:
+        codes, own = frame[self._aliases[read.name]], self._columns[read.name].value_type
+        if read.role == "id" and own.kind in TEMPORAL_KINDS:
+            # Times beyond the limits share a code, but their owners are not one person.
+            codes = only(codes, codes.is_between(*own.limits() or ()))
+        return CodedColumn(codes.cast(pl.Int128) if codes.dtype == pl.String else codes, own)
