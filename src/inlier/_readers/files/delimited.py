@@ -26,7 +26,8 @@ from inlier._readers.files.options import (
     flag,
 )
 from inlier._readers.files.splitter import Broken, Splitter, TextBlock, line_count, with_line_feeds
-from inlier._readers.files.table import FileTable, RawCells, Shortcut, masked
+from inlier._readers.files.table import FileTable, RawCells, Shortcut
+from inlier._readers.memory.polars_codes import only
 
 _MANY_ROWS = 10
 
@@ -231,4 +232,4 @@ class Delimited(FileTable):
             raise ValueError(
                 f"{self.name} has a field of over {MAX_FIELD_BYTES // MIB} MiB, which is the limit"
             )
-        return masked(cells, fits)
+        return only(cells, fits)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from inlier._domains.times import EPOCH_ORDINAL
-from inlier._readers.files.table import masked
+from inlier._readers.memory.polars_codes import only
 
 _SECOND = 10**6
 _DAY = 86_400 * _SECOND
@@ -53,7 +53,7 @@ def _period_start(per_year: int, numbers: pl.Series) -> pl.Series:
     year, part = 1960 + periods // per_year, periods % per_year
     month, days = (1, 7 * part) if per_year == 52 else (part * (12 // per_year) + 1, 0)
     starts = pl.select(pl.date(pl.lit(year), pl.lit(month), 1)).to_series().cast(pl.Int64) + days
-    return masked(starts * _DAY, numbers.is_not_null())
+    return only(starts * _DAY, numbers.is_not_null())
 
 
 _DATE, _DATETIME, _DURATION = pl.Date(), pl.Datetime("us"), pl.Duration("us")

@@ -30,7 +30,8 @@ from inlier._readers.files.options import (
     Options,
 )
 from inlier._readers.files.splitter import with_line_feeds
-from inlier._readers.files.table import FileTable, RawCells, Shortcut, masked
+from inlier._readers.files.table import FileTable, RawCells, Shortcut
+from inlier._readers.memory.polars_codes import only
 
 _SPACE = r"[ \t\r]*"
 _NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?Infinity"
@@ -162,7 +163,7 @@ class JsonLines(FileTable):
             raise ValueError(
                 f"{self.name} has a value of over {MAX_FIELD_BYTES // MIB} MiB, which is the limit"
             )
-        return RawCells(*(masked(part, fits) for part in batch if part is not None))
+        return RawCells(*(only(part, fits) for part in batch if part is not None))
 
 
 def _parsed(line: str) -> dict[str, Any] | None:
@@ -207,4 +208,4 @@ def _extracted(lines: pl.Series, keys: Sequence[str]) -> Iterator[RawCells]:
             texts = texts.replace(
                 escaped, pl.Series([_encodable(_DECODER.decode(f'"{each}"')) for each in escaped])
             )
-        yield RawCells(texts, masked(tokens, tokens.str.contains(r"^[-0-9I]")))
+        yield RawCells(texts, only(tokens, tokens.str.contains(r"^[-0-9I]")))

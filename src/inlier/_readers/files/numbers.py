@@ -7,8 +7,8 @@ import polars as pl
 
 from inlier._domains.scalars import to_code
 from inlier._domains.value_type import ValueType
-from inlier._readers.files.table import masked
 from inlier._readers.files.words import narrowed
+from inlier._readers.memory.polars_codes import only
 
 _SPACES = " \u00a0\u202f\u2009"
 _MINUSES = "-\u2212\u2013"
@@ -81,7 +81,7 @@ def floats(cells: pl.Series, mark: str) -> pl.Series:
         values = _amounts(cells, mark)
     values = _completed(values, cells, lambda rest: numerals(rest, mark).cast(pl.Float64, strict=False))
     if (infinite := values.is_infinite()).any():
-        values = masked(values, ~infinite | (cells.str.len_bytes() <= _LONGEST_INFINITY))
+        values = only(values, ~infinite | (cells.str.len_bytes() <= _LONGEST_INFINITY))
     return values
 
 
@@ -98,7 +98,7 @@ def _amounts(cells: pl.Series, mark: str) -> pl.Series:
     group, point = (",", r"\.") if mark == "." else (r"\.", ",")
     digits = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?:[{_SPACES}][0-9]{{3}})+))"
     pattern = f"^-?(?:[{_SIGNS}] ?)?{digits}(?:{point}[0-9]+)?(?:[{_SPACES}]?[{_SIGNS}])?$"
-    lines = masked(cells, cells.str.contains(pattern)).fill_null("").str.join("\n").cast(pl.Binary).item()
+    lines = only(cells, cells.str.contains(pattern)).fill_null("").str.join("\n").cast(pl.Binary).item()
     others = bytes(set(range(256)) - set(f"0123456789-\n{mark}".encode()))
     plain = b"value\n%b\n" % lines.translate(bytes.maketrans(b",", b"."), others)
     values = pl.read_csv(plain, schema={"value": pl.Float64}, quote_char=None).to_series()
@@ -120,4 +120,4 @@ def whole_only(plain: pl.Series) -> pl.Series:
     plain = plain.str.replace(r"\.0*$", "")
     doubtful = plain.filter(plain.str.contains(r"[^-+0-9]")).unique()
     broken = [text for text in doubtful if to_code(text, ValueType("integer")) is None]
-    return masked(plain, ~plain.is_in(broken)) if broken else plain
+    return only(plain, ~plain.is_in(broken)) if broken else plain

@@ -8,6 +8,7 @@ import polars as pl
 from inlier._query.source import folded
 from inlier._readers.files.layout import CLUE_ROWS, TextRow, column_index, named_column
 from inlier._readers.files.options import MAX_COLUMNS
+from inlier._readers.memory.polars_codes import only
 
 
 class RawCells(NamedTuple):
@@ -19,7 +20,7 @@ class RawCells(NamedTuple):
 
     def written(self) -> pl.Series:
         """The cells that a person wrote, to which a notation applies."""
-        return self.cells if self.numerals is None else masked(self.cells, self.numerals.is_null())
+        return self.cells if self.numerals is None else only(self.cells, self.numerals.is_null())
 
     def to_frame(self) -> pl.DataFrame:
         numerals = self.cells.clear(len(self.cells)) if self.numerals is None else self.numerals
@@ -130,8 +131,3 @@ class TypedTable(FileTable):
 
     def index(self, typed: str) -> int:
         return named_column(self.name, typed, self.names)
-
-
-def masked(cells: pl.Series, keep: pl.Series) -> pl.Series:
-    """The cells, null wherever `keep` is not true."""
-    return pl.select(pl.when(keep).then(cells)).to_series()

@@ -12,9 +12,8 @@ from inlier._query.keys import BLANKS, canonical_key
 from inlier._query.typed_columns import FALSE, TRUE
 from inlier._readers.files.layout import counted
 from inlier._readers.files.options import flag
-from inlier._readers.files.table import masked
 from inlier._readers.files.words import words
-from inlier._readers.memory.polars_codes import composed, tidied_text
+from inlier._readers.memory.polars_codes import composed, only, tidied_text
 from inlier._readers.reader import KeyUse
 
 _RESPELLED = (
@@ -87,7 +86,7 @@ class TagReader:
         # Two people's ids could be garbled into one.
         garbled = ids.str.contains("\ufffd", literal=True)
         self._garbled += int(garbled.sum())
-        return masked(ids, ~garbled) if garbled.any() else ids
+        return only(ids, ~garbled) if garbled.any() else ids
 
     def _keys(self, cells: pl.Series) -> pl.Series:
         # Keys repeat, so each spelling is tidied once.

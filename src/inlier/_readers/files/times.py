@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from inlier._readers.files.table import masked
 from inlier._readers.files.words import narrowed
+from inlier._readers.memory.polars_codes import only
 
 DAY = 86_400_000_000  # all arithmetic is in microseconds
 # The cells whose reading depends on the order of day and month, and those among them with a short year.
@@ -78,11 +78,11 @@ def moments(cells: pl.Series, order: str | None, latest_year: int | None = None)
     """
     iso = cells.str.contains(_ISO)
     if iso.any():
-        found = _iso(cells if iso.all() else masked(cells, iso))
+        found = _iso(cells if iso.all() else only(cells, iso))
     else:
         found = pl.DataFrame(schema={"local": pl.Int64, "offset": pl.Int64}).clear(len(cells))
     # Dates repeat, so the slow grammar sees each spelling once.
-    others = masked(cells, ~iso & (cells.str.len_bytes() < 100)).to_frame("cell")
+    others = only(cells, ~iso & (cells.str.len_bytes() < 100)).to_frame("cell")
     distinct = others.drop_nulls().unique().filter(pl.col("cell").str.contains(_MAY_BE_WRITTEN))
     if distinct.is_empty():
         return found
@@ -175,7 +175,7 @@ def _written(cells: pl.Series, order: str | None, latest_year: int) -> pl.DataFr
         )
     )
     # Excel counts days, and keeps a time to the millisecond.
-    serial = masked(cells, cells.str.contains(SERIAL)).str.replace(",", ".").cast(pl.Float64)
+    serial = only(cells, cells.str.contains(SERIAL)).str.replace(",", ".").cast(pl.Float64)
     from_serial = ((serial - _SERIAL_OF_1970) * 86_400_000).round().cast(pl.Int64) * 1000
     return found.with_columns(found["local"].fill_null(from_serial))
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from inlier._readers.files.table import masked
+from inlier._readers.memory.polars_codes import only
 
 _SPREADSHEET_ERRORS = (
     "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #WERT! #BEZUG!"
@@ -42,7 +42,7 @@ def words(cells: pl.Series) -> pl.Series:
     if cells.str.contains("\r", literal=True).any():
         cells = cells.str.replace_all("\r\n", "\n", literal=True)
     missing = cells.is_in(_NEVER_WORDS)
-    return masked(cells, ~missing) if missing.any() else cells
+    return only(cells, ~missing) if missing.any() else cells
 
 
 def narrowed(cells: pl.Series) -> pl.Series:
