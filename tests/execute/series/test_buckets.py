@@ -5,7 +5,7 @@ import pytest
 
 import inlier
 from inlier._execute.series.memory import CodeArray
-from inlier._execute.series.ordered import Part
+from inlier._execute.series.ordered import RecordArrays
 from inlier._questions import Rank, Runs, Window
 
 COUNT = 150_000
@@ -54,6 +54,6 @@ def test_the_answers_are_those_of_a_sort(name, ranges):
 
 def test_deciles_of_a_large_column_need_no_sort(monkeypatch, seed):
     seed(0)
-    monkeypatch.delattr(Part, "ordered")
+    monkeypatch.delattr(RecordArrays, "ordered")
     levels = np.arange(1, 10) / 10
     assert inlier.quantile(NORMAL, levels, epsilon=1) == pytest.approx(np.quantile(NORMAL, levels), abs=0.01)

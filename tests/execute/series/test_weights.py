@@ -9,8 +9,8 @@ from support.answers import Copies, assert_answers, assert_tallies_and_pools, va
 from inlier._domains.arrays import object_array
 from inlier._execute.series import memory, runs, scans
 from inlier._execute.series.memory import ArraySnapshot, CodeArray, single
-from inlier._execute.series.ordered import Part
-from inlier._execute.series.runs import Run, RunSeries, RunSnapshot
+from inlier._execute.series.ordered import RecordArrays
+from inlier._execute.series.runs import RunSeries, RunSnapshot, SortedRun
 from inlier._questions import MAX_WEIGHT, ClippedSum, Group, Runs, Ties
 from inlier._scratch import Tape, scratch_file
 
@@ -45,7 +45,9 @@ def hold(request, monkeypatch):
 
     def snapshot(parts):
         if request.param == "on disk":
-            series = [RunSeries([Run(tape, run.ordered()) for run in part.chunks(150)]) for part in parts]
+            series = [
+                RunSeries([SortedRun(tape, run.sorted()) for run in part.chunks(150)]) for part in parts
+            ]
         else:
             series = [CodeArray(*part) for part in parts]
         held = [Group((str(at),), (len(each),), 0) for at, each in enumerate(series)], list(zip(series))
@@ -67,7 +69,7 @@ def copies(part):
 @pytest.mark.parametrize("codes", CODES)
 def test_every_question_counts_copies(hold, codes, weights):
     draw = np.random.default_rng(0)
-    whole = Part(CODES[codes](draw), WEIGHTS[weights](draw))
+    whole = RecordArrays(CODES[codes](draw), WEIGHTS[weights](draw))
     parts = [whole.take(span) for span in (slice(5), slice(0), slice(5, 100), slice(100, None))]
     by_group = list(map(copies, parts))
     for question in varied_questions(by_group[3], random.Random(0), sums=codes != "bytes"):
@@ -76,7 +78,7 @@ def test_every_question_counts_copies(hold, codes, weights):
 
 
 def test_a_step_of_one_gives_every_tie_however_heavy(hold):
-    snapshot = hold([Part(np.arange(40) // 2, np.full(40, MAX_WEIGHT))])
+    snapshot = hold([RecordArrays(np.arange(40) // 2, np.full(40, MAX_WEIGHT))])
     edges = list(range(0, 41 * MAX_WEIGHT, 2 * MAX_WEIGHT))
     assert snapshot.answer([(0, Runs(1, edges[-1]))]) == [Ties(list(range(20)), edges[:-1], edges[1:])]
 

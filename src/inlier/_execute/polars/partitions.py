@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from inlier._execute.series.grouping import stable_order
+from inlier._execute.series.runs import WEIGHTED_SORT_BYTES
 from inlier._progress import report
 from inlier._readers.memory.polars_codes import is_wide
 from inlier._readers.spool import StoredFrame, new_tape
@@ -16,14 +17,13 @@ from inlier._scratch import Tape
 
 # What a cell of text or a wide integer takes beyond its own bytes, in Polars and then in Python.
 _VIEW_BYTES, _OBJECT_BYTES = 16, 100
-_WEIGHTED_SORT_BYTES = 24  # an order, a copy and the edges
 Item = TypeVar("Item")
 
 
 def footprint(records: pl.DataFrame) -> int:
     """About how many bytes these records need."""
     per_row = _VIEW_BYTES * sum(map(is_wide, records.dtypes)) + _OBJECT_BYTES * is_wide(records["code"].dtype)
-    per_row += _WEIGHTED_SORT_BYTES * ("w" in records.columns)
+    per_row += WEIGHTED_SORT_BYTES * ("w" in records.columns)
     return int(records.estimated_size()) + per_row * len(records)
 
 

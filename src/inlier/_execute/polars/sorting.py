@@ -17,15 +17,15 @@ from inlier._execute.polars.partitions import Buffer, Partitions, reporting
 from inlier._execute.series.clamping import clamped_codes
 from inlier._execute.series.grouping import by_number
 from inlier._execute.series.memory import ArraySnapshot, CodeArray
-from inlier._execute.series.ordered import Part
-from inlier._execute.series.runs import Run, RunSeries, RunSnapshot
+from inlier._execute.series.ordered import RecordArrays
+from inlier._execute.series.runs import RunSeries, RunSnapshot, SortedRun
 from inlier._questions import Group, Key, Snapshot
 from inlier._readers.memory.polars_codes import as_array
 from inlier._readers.spool import new_tape
 from inlier._scratch import Tape
 
 _PARTITIONS = 128
-Series = TypeVar("Series", CodeArray, RunSeries)
+Held = TypeVar("Held", CodeArray, RunSeries)
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Sorter:
     cleanup: ExitStack
 
     def __post_init__(self) -> None:
-        self._runs: dict[int, list[Run]] = defaultdict(list)
+        self._runs: dict[int, list[SortedRun]] = defaultdict(list)
         self._rows: Counter[int] = Counter()  # by group
         self._dealing = self.cleanup.enter_context(ExitStack())
         # Dealt by group first, so that most groups end up in a single run.
@@ -72,14 +72,14 @@ class Sorter:
         else:
             self._write_runs(records)
 
-    def _split(self, records: pl.DataFrame) -> tuple[dict[int, Part], bool]:
+    def _split(self, records: pl.DataFrame) -> tuple[dict[int, RecordArrays], bool]:
         """Each series' clamped records, by series number, and whether they are sorted."""
         is_sorted = records["code"].dtype == pl.Binary  # Polars sorts bytes far faster than Python.
         if is_sorted:
             records = records.sort("code")
         codes = as_array(records["code"], self.value_type, narrow=True)
         codes = clamped_codes(codes, self.lower, self.upper)
-        whole = Part(codes, records["w"].to_numpy() if "w" in records.columns else None)
+        whole = RecordArrays(codes, records["w"].to_numpy() if "w" in records.columns else None)
         is_grouped = "group" in records.columns
         if is_grouped or self.labels > 1:
             numbers = records["group"].to_numpy() * self.labels if is_grouped else 0
@@ -104,16 +104,16 @@ class Sorter:
     def _write_runs(self, records: pl.DataFrame) -> None:
         parts, is_sorted = self._split(records)
         for number, part in parts.items():
-            self._runs[number].append(Run(self._run_tape, part.ordered(is_sorted=is_sorted)))
+            self._runs[number].append(SortedRun(self._run_tape, part if is_sorted else part.sorted()))
 
     def _by_key(
         self,
-        series: dict[int, Series],
-        empty: Series,
+        series: dict[int, Held],
+        empty: Held,
         keys: Sequence[Key],
         units: Array | None,
         lists_empty: bool,
-    ) -> tuple[list[Group], list[tuple[Series, ...]]]:
+    ) -> tuple[list[Group], list[tuple[Held, ...]]]:
         """The groups to list, in order of key, and each one's series."""
         order = sorted(range(len(keys)), key=keys.__getitem__)
         if not lists_empty:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from inlier._domains.arrays import Array
-from inlier._execute.series.ordered import Part
+from inlier._execute.series.ordered import RecordArrays
 from inlier._execute.series.scans import CHUNK
 
 
-def by_number(numbers: Array, records: Part) -> dict[int, Part]:
+def by_number(numbers: Array, records: RecordArrays) -> dict[int, RecordArrays]:
     """The records that have each number, in their own order. It is a counting sort, a chunk at a time."""
     if not len(numbers):
         return {}
@@ -29,7 +29,7 @@ def by_number(numbers: Array, records: Part) -> dict[int, Part]:
     (present,) = counts.nonzero()
     stops = filled[present].tolist()
     return {
-        number: Part(codes[start:stop], None if weights is None else weights[start:stop])
+        number: RecordArrays(codes[start:stop], None if weights is None else weights[start:stop])
         for number, start, stop in zip(present.tolist(), [0, *stops], stops, strict=False)
     }
 

@@ -10,7 +10,7 @@ from inlier._domains.arrays import Array
 from inlier._domains.value_type import Code
 from inlier._execute.series import scans
 from inlier._execute.series.buckets import select_all
-from inlier._execute.series.ordered import Ordered, Part, bracket, joined
+from inlier._execute.series.ordered import Ordered, RecordArrays, bracket, joined
 from inlier._questions import ClippedSum, Group, Question, Rank, Runs, Tally, Window, merged
 
 _SELECT_FROM = 100_000  # below this many codes, a sort is as quick as a selection
@@ -30,7 +30,7 @@ class CodeArray:
         self, codes: Array, weights: Array | None = None, *, is_sorted: bool = False, owned: bool = False
     ) -> None:
         self._count = len(codes) if weights is None else int(weights.sum(dtype=np.int64))
-        self._unordered: Part | None = Part(codes, weights)
+        self._unordered: RecordArrays | None = RecordArrays(codes, weights)
         self._ordered = self._unordered.ordered(is_sorted=True) if is_sorted else None
         self._brackets: list[Ordered] = []
         self._owned = owned
@@ -38,7 +38,7 @@ class CodeArray:
     def __len__(self) -> int:
         return self._count
 
-    def part(self) -> Part:
+    def part(self) -> RecordArrays:
         return self._unordered or self._sorted().part()
 
     def expect(self, ranges: Sequence[range]) -> None:
@@ -83,7 +83,7 @@ def _is_worth_selecting(codes: Array) -> bool:
     return len(codes) >= _SELECT_FROM and codes.dtype.kind != "O"
 
 
-def _select(records: Part, start: int, stop: int, count: int) -> list[Ordered]:
+def _select(records: RecordArrays, start: int, stop: int, count: int) -> list[Ordered]:
     """Gather the records around some ranks. A sample only aims the bracket; its counts are exact."""
     size = len(records.codes)
     if not _is_worth_selecting(records.codes):

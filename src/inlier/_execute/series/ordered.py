@@ -13,16 +13,16 @@ from inlier._questions import Sorted, Ties
 Side = Literal["left", "right"]
 
 
-class Part(NamedTuple):
+class RecordArrays(NamedTuple):
     """Some records, in any order. Without weights, each is one copy."""
 
     codes: Array
     weights: Array | None = None
 
-    def take(self, where: Any) -> "Part":
-        return Part(self.codes[where], None if self.weights is None else self.weights[where])
+    def take(self, where: Any) -> "RecordArrays":
+        return RecordArrays(self.codes[where], None if self.weights is None else self.weights[where])
 
-    def chunks(self, size: int) -> Iterator["Part"]:
+    def chunks(self, size: int) -> Iterator["RecordArrays"]:
         return (self.take(slice(at, at + size)) for at in range(0, len(self.codes), size))
 
     def copies(self, where: Array) -> int:
@@ -31,29 +31,34 @@ class Part(NamedTuple):
             return int(np.count_nonzero(where))
         return int((self.weights * where).sum(dtype=np.int64))
 
-    def ordered(self, *, is_sorted: bool = False, in_place: bool = False) -> "Ordered":
+    def sorted(self, *, in_place: bool = False) -> "RecordArrays":
         codes, weights = self
         if weights is not None:
-            if not is_sorted:
-                order = codes.argsort()
-                codes, weights = codes[order], weights[order]
-            edges = np.zeros(len(codes) + 1, np.int64)
-            np.cumsum(weights, dtype=np.int64, out=edges[1:])
-            return Ordered(codes, edges)
-        if not is_sorted:
-            if codes.dtype.kind == "O":  # Python's sort compares objects quicker than NumPy's.
-                return Ordered(np.fromiter(sorted(codes.tolist()), object, len(codes)))
-            codes = codes if in_place else codes.copy()
-            codes.sort()
-        return Ordered(codes)
+            return self.take(codes.argsort())
+        if codes.dtype.kind == "O":  # Python's sort compares objects quicker than NumPy's.
+            return RecordArrays(np.fromiter(sorted(codes.tolist()), object, len(codes)))
+        codes = codes if in_place else codes.copy()
+        codes.sort()
+        return RecordArrays(codes)
+
+    def ordered(self, *, is_sorted: bool = False, in_place: bool = False) -> "Ordered":
+        codes, weights = self if is_sorted else self.sorted(in_place=in_place)
+        return Ordered(codes, None if weights is None else edges_of(weights))
 
 
-def joined(parts: Iterable[Part]) -> Part:
+def edges_of(weights: Array) -> Array:
+    """The copies before each entry, and then those of all."""
+    edges = np.zeros(len(weights) + 1, np.int64)
+    np.cumsum(weights, dtype=np.int64, out=edges[1:])
+    return edges
+
+
+def joined(parts: Iterable[RecordArrays]) -> RecordArrays:
     """A fresh copy of all these records. Either every part that has any is weighted, or none is."""
     codes, weights = zip(
-        *[part for part in parts if len(part.codes)] or [Part(np.empty(0, object))], strict=True
+        *[part for part in parts if len(part.codes)] or [RecordArrays(np.empty(0, object))], strict=True
     )
-    return Part(np.concatenate(codes), None if weights[0] is None else np.concatenate(weights))
+    return RecordArrays(np.concatenate(codes), None if weights[0] is None else np.concatenate(weights))
 
 
 class Ordered(NamedTuple):
@@ -65,8 +70,8 @@ class Ordered(NamedTuple):
     codes: Array
     edges: Array | None = None
 
-    def part(self) -> Part:
-        return Part(self.codes, None if self.edges is None else self.edges[1:] - self.edges[:-1])
+    def part(self) -> RecordArrays:
+        return RecordArrays(self.codes, None if self.edges is None else self.edges[1:] - self.edges[:-1])
 
     def edge(self, entry: int) -> int:
         return entry if self.edges is None else int(self.edges[entry])
@@ -102,13 +107,13 @@ class Ordered(NamedTuple):
         return Ties(_listed(found), below.tolist(), through.tolist())
 
 
-def bracket(ends: Array, inner: list[Part], below: int, through_low: int, through: int) -> Ordered:
+def bracket(ends: Array, inner: list[RecordArrays], below: int, through_low: int, through: int) -> Ordered:
     """The records from one code to another. The ties at those two may be vast, so they come as ranks.
 
     `inner` has what lies strictly between. It is emptied, to free its memory.
     """
     is_weighted = any(part.weights is not None and len(part.codes) for part in inner)
-    records = joined([Part(ends, np.zeros(2, np.uint8) if is_weighted else None), *inner])
+    records = joined([RecordArrays(ends, np.zeros(2, np.uint8) if is_weighted else None), *inner])
     inner.clear()
     codes, edges = records.ordered(in_place=True)
     edges = np.arange(-1, len(codes)) if edges is None else edges

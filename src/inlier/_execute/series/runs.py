@@ -3,7 +3,7 @@
 import pickle
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +14,15 @@ from inlier._domains.value_type import Code
 from inlier._execute.failures import failing_locally
 from inlier._execute.series import scans
 from inlier._execute.series.memory import CodeArray
-from inlier._execute.series.ordered import Ordered, Part, Side, bracket, entries_before, joined
+from inlier._execute.series.ordered import (
+    Ordered,
+    RecordArrays,
+    Side,
+    bracket,
+    edges_of,
+    entries_before,
+    joined,
+)
 from inlier._questions import ClippedSum, Group, Question, Rank, Runs, Tally, Ties, Window, merged
 from inlier._scratch import Tape
 
@@ -22,20 +30,24 @@ BLOCK = 1024
 _READ_WHOLE_BLOCKS = 16  # a series this short is quicker read than searched
 _BLOCKS_AT_ONCE = 256
 _RUN_BYTES = 32 << 20
-_EDGE = np.dtype(np.int64)
+WEIGHTED_SORT_BYTES = 24  # for each record: its weight, its place in the order, and a copy
+_WEIGHT = np.dtype(np.uint32)
 
 
-class Run:
+class SortedRun:
     """Sorted records on a tape. Its fences stay in memory: each block's first code, and the very last."""
 
-    __slots__ = ("_edges_at", "_fence_edges", "_starts", "_tape", "count", "fences", "size")
+    __slots__ = ("_starts", "_tape", "_weights_at", "fence_edges", "fences", "size")
 
-    def __init__(self, tape: Tape, records: Ordered) -> None:
-        codes, edges = records
-        self._tape, self.size, self.count = tape, len(codes), records.edge(len(codes))
+    def __init__(self, tape: Tape, records: RecordArrays) -> None:
+        codes, weights = records
+        self._tape, self.size, self._weights_at = tape, len(codes), None
         self.fences = np.concatenate([codes[::BLOCK], codes[-1:]])
-        self._fence_edges = None if edges is None else edges[:-1:BLOCK].copy()
-        self._edges_at = None if edges is None else tape.append(edges.data)
+        # The copies before each block, and then those of all.
+        self.fence_edges = np.append(np.arange(0, self.size, BLOCK), self.size)
+        if weights is not None:
+            self.fence_edges = edges_of(np.add.reduceat(weights, self.fence_edges[:-1], dtype=np.int64))
+            self._weights_at = tape.append(weights.astype(_WEIGHT, copy=False).data)
         if codes.dtype.kind != "O":
             self._starts = [tape.append(np.ascontiguousarray(codes).data)]
             return
@@ -43,12 +55,8 @@ class Run:
         blocks = (pickle.dumps(codes[at : at + BLOCK].tolist()) for at in range(0, len(codes), BLOCK))
         self._starts = [*map(tape.append, blocks), tape.append(b"")]
 
-    def block_counts(self) -> Array:
-        edges = np.arange(0, self.size, BLOCK) if self._fence_edges is None else self._fence_edges
-        return np.diff(edges, append=self.count)
-
-    def read(self, start: int, stop: int) -> Part:
-        return Ordered(self._codes(start, stop), self._edges(start, stop + 1)).part()
+    def read(self, start: int, stop: int) -> RecordArrays:
+        return RecordArrays(self._codes(start, stop), self._weights(start, stop))
 
     def entries_before(self, codes: Sequence[Code], side: Side) -> list[int]:
         if len(codes) > len(self.fences) // 8 + 2:
@@ -60,11 +68,15 @@ class Run:
         ]
 
     def edge(self, entry: int) -> int:
-        edges = self._edges(entry, entry + 1)
-        return entry if edges is None else int(edges[0])
+        weights = self._weights(entry - entry % BLOCK, entry)
+        return (
+            entry
+            if weights is None
+            else int(self.fence_edges[entry // BLOCK]) + int(weights.sum(dtype=np.int64))
+        )
 
-    def _edges(self, start: int, stop: int) -> Array | None:
-        return None if self._edges_at is None else self._array(self._edges_at, _EDGE, start, stop)
+    def _weights(self, start: int, stop: int) -> Array | None:
+        return None if self._weights_at is None else self._array(self._weights_at, _WEIGHT, start, stop)
 
     def _codes(self, start: int, stop: int) -> Array:
         if self.fences.dtype.kind != "O":
@@ -81,7 +93,7 @@ class Run:
         )
 
 
-class _Outline(NamedTuple):
+class _Fences(NamedTuple):
     """The fences of all the runs, in order, with what they show of each one's ranks."""
 
     fences: Array
@@ -92,14 +104,14 @@ class _Outline(NamedTuple):
 class RunSeries:
     """One series, spread over runs."""
 
-    def __init__(self, runs: Sequence[Run]) -> None:
+    def __init__(self, runs: Sequence[SortedRun]) -> None:
         self._runs = runs
-        self._count = sum(run.count for run in runs)
+        self._count = sum(int(run.fence_edges[-1]) for run in runs)
 
     def __len__(self) -> int:
         return self._count
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[RecordArrays]:
         return (run.read(0, run.size) for run in self._runs)
 
     def answer(self, questions: Sequence[Question]) -> list[Any]:
@@ -128,16 +140,16 @@ class RunSeries:
         yield from zip(count("left"), count("right"), strict=True)
 
     @cached_property
-    def _outline(self) -> _Outline:
+    def _fences(self) -> _Fences:
         fences = np.concatenate([run.fences for run in self._runs])
-        starting = np.concatenate([np.append(run.block_counts(), 0) for run in self._runs])
+        starting = np.concatenate([np.append(np.diff(run.fence_edges), 0) for run in self._runs])
         order = fences.argsort()
         ending, starting = np.roll(starting, 1)[order], starting[order]
-        return _Outline(fences[order], starting.cumsum() - starting, ending.cumsum())
+        return _Fences(fences[order], starting.cumsum() - starting, ending.cumsum())
 
     def _ties(self, start: int, stop: int, step: int) -> Ties:
         """Reads a limited number of blocks at a time, since light records may fill the range."""
-        fences, most_below, least_through = self._outline
+        fences, most_below, least_through = self._fences
         ties, first, last = Ties([], [], []), 0, int(least_through.searchsorted(stop))
         while start < stop:
             first = max(first, int(most_below.searchsorted(start, "right")) - 1)
@@ -194,30 +206,22 @@ class RunSnapshot:
         whole = merged([self.groups[group] for group in groups])
         with failing_locally():
             series = [
-                RunSeries(
-                    [
-                        *_long_runs(
-                            self._tape, (part for at in groups for part in self._series[at][label].parts())
-                        )
-                    ]
-                )
+                RunSeries([*_long_runs(self._tape, [self._series[at][label] for at in groups])])
                 for label in range(len(whole.counts))
             ]
         return RunSnapshot([whole], [series], self._tape)
 
 
-def _long_runs(tape: Tape, parts: Iterable[Part]) -> Iterator[Run]:
-    """These records in as few runs as memory allows, since a question reads from every run."""
+def _long_runs(tape: Tape, members: Sequence[RunSeries]) -> Iterator[SortedRun]:
+    """Their records in as few runs as memory allows, since a question reads from every run."""
     held, size = [], 0
-    for part in parts:
+    for part in (part for series in members for part in series.parts()):
         held.append(part)
-        codes = part.codes
+        codes, weights = part
         size += sum(map(sys.getsizeof, codes)) + codes.nbytes if codes.dtype.kind == "O" else codes.nbytes
-        size += (
-            0 if part.weights is None else 3 * _EDGE.itemsize * len(codes)
-        )  # an order, a copy and the edges
+        size += 0 if weights is None else WEIGHTED_SORT_BYTES * len(codes)
         if size >= _RUN_BYTES:
-            yield Run(tape, joined(held).ordered(in_place=True))
+            yield SortedRun(tape, joined(held).sorted(in_place=True))
             held, size = [], 0
     if held:
-        yield Run(tape, joined(held).ordered(in_place=True))
+        yield SortedRun(tape, joined(held).sorted(in_place=True))

@@ -8,13 +8,13 @@ import numpy as np
 from inlier._domains.arrays import Array
 from inlier._domains.value_type import Code
 from inlier._execute.series.clamping import clamped_codes
-from inlier._execute.series.ordered import Part, joined
+from inlier._execute.series.ordered import RecordArrays, joined
 from inlier._questions import ClippedSum, Tally, truncated
 
 CHUNK = 1 << 16  # stays in the processor's cache across several steps
 
 
-def tally(parts: Iterable[tuple[int, Part]], rows: int, cuts: Sequence[Code]) -> Tally:
+def tally(parts: Iterable[tuple[int, RecordArrays]], rows: int, cuts: Sequence[Code]) -> Tally:
     """Count each part's records into the row that comes with it."""
     width = 2 * len(cuts) + 1
     cells = np.zeros(rows * width, np.int64)
@@ -31,7 +31,7 @@ def tally_of_cells(cells: Array) -> Tally:
     return Tally(cells[:, :-1:2], cells[:, 1::2])
 
 
-def _batches(parts: Iterable[tuple[int, Part]]) -> Iterator[list[tuple[int, Part]]]:
+def _batches(parts: Iterable[tuple[int, RecordArrays]]) -> Iterator[list[tuple[int, RecordArrays]]]:
     """About a chunk of records at a time, however large or small the parts are."""
     batch, size = [], 0
     for row, part in parts:
@@ -59,7 +59,7 @@ def _cells(codes: Array, cuts: Sequence[Code]) -> Array | int:
     return cells
 
 
-def clipped_sum(part: Part, question: ClippedSum) -> int:
+def clipped_sum(part: RecordArrays, question: ClippedSum) -> int:
     lower, upper, shift, _ = question
     total = 0
     for codes, weights in part.chunks(CHUNK):
