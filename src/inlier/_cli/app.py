@@ -51,15 +51,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _find(name: str) -> Any:
-    if name not in COMMANDS:
-        return None
-    module = f"inlier._cli.{COMMANDS[name]}"
-    try:
-        return getattr(import_module(module), name)
-    except ModuleNotFoundError as error:
-        if error.name != module:
-            raise
-        return None
+    return getattr(import_module(f"inlier._cli.{COMMANDS[name]}"), name) if name in COMMANDS else None
 
 
 def _build(names: list[str]) -> Any:
@@ -79,7 +71,7 @@ def _build(names: list[str]) -> Any:
             if isinstance(found.info.help, str):
                 found.info.help = page(found.info.help)
             app.add_typer(found, name=name)
-        elif found:
+        else:
             app.command(name, cls=Command, **described(found))(spread(found))
     return typer.main.get_command(app)
 

@@ -24,12 +24,12 @@ from inlier._text import printable
 VIOLATION = 4
 
 
-class Relation(StrEnum):
+class NeighborRelation(StrEnum):
     ADD_REMOVE = "add-remove"
     REPLACE = "replace"
 
 
-class Format(StrEnum):
+class VerdictFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
 
@@ -53,7 +53,9 @@ def audit(
     target: Annotated[str, typer.Argument(metavar="FUNCTION", help="module:function or file.py:function.")],
     epsilon: Annotated[str, typer.Option(metavar="E", help="The epsilon that the function claims.")],
     delta: Annotated[str, typer.Option(metavar="D", help="The delta that it claims.")] = "0",
-    neighbors: Annotated[Relation, typer.Option(help="How inputs may differ.")] = Relation.ADD_REMOVE,
+    neighbors: Annotated[
+        NeighborRelation, typer.Option(help="How inputs may differ.")
+    ] = NeighborRelation.ADD_REMOVE,
     arg: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="An argument for the function. Repeatable.")
     ] = None,
@@ -70,7 +72,7 @@ def audit(
     runs: Annotated[int, typer.Option(metavar="N", help="The most calls to make.")] = 200_000,
     seconds: Annotated[str, typer.Option(metavar="S", help="About how long to take at most.")] = "40",
     seed: Annotated[int | None, typer.Option(metavar="N", help="Seeds random and numpy.random.")] = None,
-    format: Annotated[Format, typer.Option(help="For a person or a program.")] = Format.TABLE,
+    format: Annotated[VerdictFormat, typer.Option(help="For a person or a program.")] = VerdictFormat.TABLE,
 ) -> None:
     """Look for evidence that a function is less private than it claims.
 
@@ -95,7 +97,7 @@ def audit(
             functools.partial(function, **keywords) if keywords else function,
             epsilon=epsilon,
             delta=delta,
-            neighbors="replace" if neighbors is Relation.REPLACE else "add-remove",
+            neighbors="replace" if neighbors is NeighborRelation.REPLACE else "add-remove",
             inputs=given_inputs,
             pairs=given_pairs,
             precision=precision,
@@ -104,7 +106,7 @@ def audit(
             seconds=seconds,
             seed=seed,
         )
-    if format is Format.JSON:
+    if format is VerdictFormat.JSON:
         print(json.dumps(result.to_dict(), indent=2))
     else:
         for line in str(result).split("\n"):

@@ -214,9 +214,9 @@ class ReleaseOptions(TableOptions):
         return {name: getattr(self, name) for name in names}
 
 
-Margins = Annotated[
+MarginsFlag = Annotated[
     bool, _rows("--margins", help="Add totals over each combination of the --by columns, on the same charge.")
 ]
-Sampling = Annotated[
+SamplingFlag = Annotated[
     bool, _output("--sampling", help="Widen the intervals to cover the population that was sampled.")
 ]

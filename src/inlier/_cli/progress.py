@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _QUIET_SECONDS = 0.7
 
 
-class _Line:
+class _ProgressLine:
     """Appears once work has taken a moment, and gives way to any other output."""
 
     def __init__(self, screen: TextIO) -> None:
@@ -68,7 +68,7 @@ class _Line:
 class _Shared:
     """A stream that shares the screen with the line."""
 
-    def __init__(self, stream: TextIO, line: _Line) -> None:
+    def __init__(self, stream: TextIO, line: _ProgressLine) -> None:
         self._stream, self.line = stream, line
 
     def write(self, text: str) -> int:
@@ -85,7 +85,7 @@ def shown() -> Iterator[None]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield
         return
-    line = _Line(sys.stderr)
+    line = _ProgressLine(sys.stderr)
     out, err = (cast(TextIO, _Shared(stream, line)) for stream in (sys.stdout, sys.stderr))
     try:
         with listening(line.update), redirect_stdout(out), redirect_stderr(err):

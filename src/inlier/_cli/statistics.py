@@ -5,11 +5,11 @@ from typing import Annotated
 from typer import Option
 
 from inlier._cli.flags import groupings, split
-from inlier._cli.options import Margins, ReleaseOptions, Sampling, TableOptions
+from inlier._cli.options import MarginsFlag, ReleaseOptions, SamplingFlag, TableOptions
 from inlier._cli.releasing import release
 
 
-def median(options: ReleaseOptions, margins: Margins = False, sampling: Sampling = False) -> None:
+def median(options: ReleaseOptions, margins: MarginsFlag = False, sampling: SamplingFlag = False) -> None:
     """A private median.
 
     Examples:
@@ -26,8 +26,8 @@ def quantile(
         list[str], Option("-q", metavar="LEVELS", help="From 0 to 1, such as 0.9 or 0.25,0.5,0.75.")
     ],
     options: ReleaseOptions,
-    margins: Margins = False,
-    sampling: Sampling = False,
+    margins: MarginsFlag = False,
+    sampling: SamplingFlag = False,
 ) -> None:
     r"""Private quantiles, which share one epsilon.
 
@@ -100,7 +100,7 @@ def threshold(
     release(options, "threshold", label=label, **({} if classes is None else {"classes": split(classes)}))
 
 
-def count(options: TableOptions, margins: Margins = False) -> None:
+def count(options: TableOptions, margins: MarginsFlag = False) -> None:
     """A private count of units, or of rows if there is no --unit.
 
     Examples:
@@ -123,7 +123,7 @@ def gap(
         ),
     ],
     options: ReleaseOptions,
-    sampling: Sampling = False,
+    sampling: SamplingFlag = False,
 ) -> None:
     r"""How far each group's private median lies below that of a reference group.
 

@@ -21,7 +21,7 @@ _LEAST_EPSILON, _LARGEST_EPSILON = Fraction(1, 100), Fraction(3, 5)
 _MOST_TRIALS = 100_000
 
 
-class Format(StrEnum):
+class PictureFormat(StrEnum):
     PNG = "png"
     SVG = "svg"
 
@@ -30,7 +30,7 @@ def theory(
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FOLDER", help="Also draw three pictures there.")
     ] = None,
-    format: Annotated[Format, typer.Option(help="Of the pictures.")] = Format.PNG,
+    format: Annotated[PictureFormat, typer.Option(help="Of the pictures.")] = PictureFormat.PNG,
     epsilon: Annotated[str, typer.Option(metavar="E", help="From 0.01 to 0.6.")] = "0.25",
     trials: Annotated[int, typer.Option(metavar="N", help="Runs behind each measured share.")] = 400,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the draws and the simulations.")] = 1,

@@ -17,7 +17,7 @@ from inlier._readers.files.opening import Opened
 from inlier._readers.files.options import Options, flag
 from inlier._readers.files.parts import parts_of
 from inlier._readers.files.table import Clues, Declared, FileTable, RawCells
-from inlier._readers.files.tags import TagReader, respelled
+from inlier._readers.files.tags import TagReader, canonical_keys
 from inlier._readers.files.values import ValueReader
 from inlier._readers.memory.columns import cells_of, column_of, key_type
 from inlier._readers.memory.polars_codes import value_type_of
@@ -100,7 +100,7 @@ class FileReader:
         detected = bool(self._values or self._tags) and not self._options.strict
         detected |= any(each.detected for each in self._declared.values())
         self._labels = {name: typed.group_names(each.labels) for name, each in self._declared.items()}
-        return Schema(self._types, detected, respelled, labels=self._labels)
+        return Schema(self._types, detected, canonical_keys, labels=self._labels)
 
     def batches(self, reads: Sequence[Read]) -> Generator[Batch, None, None]:
         for frame in map(self._finished, self._done):

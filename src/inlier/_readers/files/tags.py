@@ -16,7 +16,7 @@ from inlier._readers.files.words import words
 from inlier._readers.memory.polars_codes import composed, only, tidied_text
 from inlier._readers.reader import KeyUse
 
-_RESPELLED = (
+_NOT_CANONICAL = (
     r"^(?:-?[0-9]+\.0+|-0|TRUE|True|FALSE|False"
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?(?:Z|[+-][0-9:]{5})?)$"
 )
@@ -34,14 +34,14 @@ def tags(cells: pl.Series, *, is_code: bool = False) -> pl.Series:
 
 
 def _as_typed(cells: pl.Series) -> pl.Series:
-    odd = cells.str.contains(_RESPELLED)
+    odd = cells.str.contains(_NOT_CANONICAL)
     if not odd.any():
         return cells
     spellings = cells.filter(odd).unique()
-    return cells.replace(spellings, pl.Series([_respelled(key) for key in spellings], dtype=pl.String))
+    return cells.replace(spellings, pl.Series([_canonical(key) for key in spellings], dtype=pl.String))
 
 
-def _respelled(key: str) -> str:
+def _canonical(key: str) -> str:
     if key.isalpha():
         return key.lower()
     if ":" not in key:
@@ -53,7 +53,7 @@ def _respelled(key: str) -> str:
         return key
 
 
-def respelled(listed: Sequence[str]) -> list[str]:
+def canonical_keys(listed: Sequence[str]) -> list[str]:
     """Keys, filters and classes that a user lists, spelled as `tags` spells cells."""
     # A shell may pass bytes that are no text. They match no cell.
     cells = pl.Series([value.encode(errors="replace").decode() for value in listed], dtype=pl.String)
