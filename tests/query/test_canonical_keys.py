@@ -94,6 +94,15 @@ def test_text_labels_with_no_classes_get_a_note_before_the_charge_and_advice_aft
     assert capsys.readouterr().err.count("is text") == 2
 
 
+def test_thousands_are_read_in_files_and_are_missing_where_there_is_no_decimal_option(csv, tmp_path):
+    frame = pl.DataFrame({"x": ["1,234", "1,234.5", "5"]})
+    frame.write_parquet(parquet := tmp_path / "table.parquet")
+    for path in (csv(frame), parquet):
+        assert kept(inlier.file(path, decimal="."), Selection("x", "number")) == {(): [5, 1234, 1234.5]}
+    for table in (frame, frame.lazy(), frame.to_dict(as_series=False)):
+        assert kept(table, Selection("x", "number")) == {(): [5]}
+
+
 def test_a_release_states_only_the_kinds_and_codes_of_the_columns_that_it_reads():
     options = {"kinds": {"x": "number", "code": "number"}, "missing": {"x": -9, "code": 0}}
     document = inlier.protect(CODES, **options).median("x", epsilon=1).to_dict()

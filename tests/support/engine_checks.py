@@ -99,7 +99,7 @@ NUMERALS = {
     "5e-324": 5e-324,
     "-Infinity": -INFINITY,
     "9007199254740993": 2.0**53,
-    **dict.fromkeys(["", "NaN", "1_000", "1d", "0x10", "1,5", "1e", "1\u2028", CELL]),
+    **dict.fromkeys(["", "NaN", "1_000", "1d", "0x10", "1,5", "1,234", "1e", "1\u2028", CELL]),
 }
 NUMBERS = sorted(number for number in NUMERALS.values() if number is not None)
 

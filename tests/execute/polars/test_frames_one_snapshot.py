@@ -1,5 +1,6 @@
 """Every question of a release sees the same rows, and a failure while reading them quotes none."""
 
+import threading
 import traceback
 
 import numpy as np
@@ -7,8 +8,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from conformance.suite import contents, opened
-from support.engine_checks import everything_said
+from conformance.suite import contents, kept, opened
+from support.engine_checks import assert_fails_cleanly, everything_said
 from support.sources import frame_source
 
 import inlier
@@ -55,6 +56,32 @@ def test_a_file_rewritten_during_a_release_changes_nothing(tmp_path, monkeypatch
         with path.open("r+b") as file:
             file.write(other.read_bytes())
         assert contents(snapshot) == {(): before["x"].to_list()}
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "ipc"])
+def test_a_scan_finds_columns_by_name_in_a_file_that_was_rewritten(tmp_path, form):
+    def write(**columns):
+        getattr(pl.DataFrame(columns), f"write_{form}")(tmp_path / "table")
+
+    write(u=1, visit=range(50), x=5, bonus=900)
+    scan = getattr(pl, f"scan_{form}")(tmp_path / "table").filter(pl.col("x") > 0)
+    assert kept(scan, Selection("x", unit="u")) == {(): [5]}
+    write(u=1, visit=range(50), bonus=900, x=7)
+    assert kept(scan, Selection("x", unit="u")) == {(): [7]}
+
+
+def test_a_scan_that_cannot_be_copied_is_read_as_it_is(tmp_path):
+    pl.DataFrame({"x": [5]}).write_parquet(path := tmp_path / "table")
+    lock = threading.Lock()  # which cannot be pickled
+    mapped = pl.col("x").map_batches(lambda cells: lock and cells, pl.Int64)
+    with path.open("rb") as file:
+        for scan in (pl.scan_parquet(file), pl.scan_parquet(path).select(mapped)):
+            assert kept(scan, Selection("x")) == {(): [5]}
+
+
+def test_a_cell_that_does_not_fit_an_inferred_type_costs_nothing(tmp_path):
+    (path := tmp_path / "table.csv").write_text("x\n" + "40\n" * 500 + "41.5\n")
+    assert_fails_cleanly(pl.scan_csv(path), "protect that itself", charges=0)
 
 
 @pytest.mark.parametrize(

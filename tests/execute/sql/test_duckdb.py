@@ -46,6 +46,14 @@ def test_writes_during_a_release_are_not_seen(duck):
     assert found == {(): list(range(1000))}
 
 
+def test_a_table_in_mid_change_gives_the_rows_before_or_after(duck):
+    duck.execute("CREATE TABLE t AS SELECT 5 AS x")
+    other, table = duck.cursor().execute("BEGIN; TRUNCATE t"), inlier.sql(duck, table="t")
+    assert codes_of(table) == [5]
+    other.execute("INSERT INTO t VALUES (7); COMMIT")
+    assert codes_of(table) == [7]
+
+
 def test_a_random_query_is_run_once(duck):
     query = "SELECT (random() * 1000)::INT AS x, range % 300 AS u, random() < 0.5 AS g FROM range(2000)"
     found = assert_one_snapshot(inlier.sql(duck, query=query), Selection("x", unit="u", by=("g",)))

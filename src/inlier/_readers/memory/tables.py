@@ -1,13 +1,16 @@
 """Tables of each library behind one face: names, a schema, and rows in batches."""
 
+import io
 import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import polars as pl
 
 _BATCH_ROWS = 250_000
 _INFERRING_SCAN = re.compile(r"(?i)\b(csv|ndjson) scan \[")
+_REMEMBERING_SCAN = re.compile(r"(?i)\b(parquet|ipc) scan \[")
 
 
 class Batches(NamedTuple):
@@ -85,7 +88,13 @@ def _from_mapping(frame: Mapping[Any, Any]) -> Columns:
 
 def _lazy_batches(frame: pl.LazyFrame) -> Batches:
     try:
-        schema, steps = frame.collect_schema(), frame.explain(optimized=False)
+        steps = frame.explain(optimized=False)
+        if _REMEMBERING_SCAN.search(steps):
+            # Polars keeps a file's footer, and finds columns by their old places if the file was rewritten.
+            # A copy of the query has no footer. One that cannot be copied is left to the caller.
+            with suppress(pl.exceptions.PolarsError):
+                frame = pl.LazyFrame.deserialize(io.BytesIO(frame.serialize()))
+        schema = frame.collect_schema()
     except (pl.exceptions.PolarsError, OSError) as error:
         raise ValueError(
             f"the lazy frame has no schema ({type(error).__name__}): call its collect_schema() to see why"
