@@ -64,6 +64,34 @@ def test_nor_is_one_that_holds_no_plain_number(office, last):
     assert "North" not in line
 
 
+@pytest.mark.parametrize(
+    ("first", "others"),
+    [
+        ("Zoe,refused", "{name},{row}"),
+        ("Zoe,North,refused", "{name},North,{row}"),
+        ("Zoe,North,refused,refused too", "{name},North,{row},{row}"),
+        ("Zoe,refused,moved away", "{name},{row},"),
+        ("Zoe7,refused", "{name}{row},{row}"),
+        ("Zoe,unknown,-", "{name},{row},{row}"),
+        ("Zoe,5,5,refused,withheld", "{name},{row},{row},{row},{row}"),
+    ],
+)
+def test_nor_is_one_with_a_word_for_a_number(office, first, others):
+    rows = [others.format(name=f"Ann{chr(97 + row)}", row=row) for row in range(26)]
+    Path("bare.csv").write_text("\n".join([first, *rows]))
+    line = run("init", "bare.csv").refusal()
+    assert "--header-row 1" in line
+    assert "Zoe" not in line
+
+
+@pytest.mark.parametrize(
+    ("header", "others"), [("site,pay", "North,{}"), ("code,pay", "Q{0},{0}"), (",q1,q2", "{0},{0},{0}")]
+)
+def test_two_names_unlike_their_cells_show_a_header(office, header, others):
+    Path("short.csv").write_text("\n".join([header, *map(others.format, range(26))]))
+    assert tomllib.loads(run("init", "short.csv").out)["data"]["header_row"] == 1
+
+
 def test_each_column_keeps_its_own_notation(office):
     Path("mixed.csv").write_text("start;end;net;gross\n" + "13/01/2020;01/14/2020;1,25;1.75\n" * 50)
     text = run("init", "mixed.csv").out.replace("epsilon = 1\n", "epsilon = 1e6\n")

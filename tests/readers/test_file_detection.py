@@ -5,7 +5,7 @@ from readers.reading import as_column, as_csv, as_json_lines, as_xlsx, read, ref
 from support.command import run
 
 import inlier
-from inlier._readers.files import layout_of
+from inlier._readers.files.survey import layout_of
 
 WEIGHTS = [f"{2 + n % 3}.{n % 1000:03d}" for n in range(5000)]
 PAY = [f"${20 + n % 70},{n % 1000:03d}" for n in range(5000)]

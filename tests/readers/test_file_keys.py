@@ -6,7 +6,7 @@ from readers.reading import SECRET, as_csv, as_json_lines, as_xlsx, read
 from support.command import run
 
 import inlier
-from inlier._readers.files import read_keys
+from inlier._readers.files.key_list import read_keys
 
 
 def units(path):

@@ -244,7 +244,7 @@ def checked_keys(keys: Any, by: tuple[str, ...], columns: ColumnOptions) -> tupl
 
 def _key_rows(keys: Any, by: tuple[str, ...], codes: list[str]) -> Iterable[Any]:
     if isinstance(keys, str | os.PathLike):
-        from inlier._readers.files import read_keys
+        from inlier._readers.files.key_list import read_keys
 
         return list(read_keys(keys, by, codes))
     if type(keys).__name__ == "LazyFrame":

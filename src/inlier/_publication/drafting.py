@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from inlier._readers.files import file, layout_of
-from inlier._readers.files.layout import is_wordy
+from inlier._readers.files import file
+from inlier._readers.files.survey import layout_of
 
 _LIKE_AN_ID = re.compile(r"(?i)(?:^|[\W_])(?:id|person|patient|employee|student|user|household)(?:$|[\W_])")
 _VALUE_KINDS = ("number", "decimal", "integer", "duration", "date", "datetime")  # the likeliest first
@@ -69,8 +69,8 @@ def draft(path: str, reading: Mapping[str, Any], folder: Path) -> tuple[str, lis
         raise ValueError("a publication file names its source: save the data to a file first")
     if "://" in path:
         raise ValueError("inlier init drafts from a file: export a few rows, then set source in the draft")
-    layout, kinds, notes, is_typed = layout_of(file(path, **reading))
-    if layout.get("header_row") and "header_row" not in reading and not _is_header(kinds):
+    layout, kinds, notes, is_typed, may_lack_header = layout_of(file(path, **reading))
+    if may_lack_header:
         raise ValueError(
             "the header cannot be told from a row of data, and it would be copied: "
             f"give --header-row {layout['header_row']} if that row names the columns, or 0 if none does"
@@ -97,13 +97,6 @@ def draft(path: str, reading: Mapping[str, Any], folder: Path) -> tuple[str, lis
         group_key=_key(group),
     )
     return text, notes
-
-
-def _is_header(kinds: Mapping[str, str | None]) -> bool:
-    """Whether these names differ from a record: none is a value, and plain words head numbers or times."""
-    return is_wordy(list(kinds)) and any(
-        kind not in ("text", None) and not re.search(r"\d", name) for name, kind in kinds.items()
-    )
 
 
 def _relative(path: str, folder: Path) -> str:

@@ -1,12 +1,16 @@
 """The likeliest header and separator, where no row has all of the wanted names.
 
-A guess serves `inlier inspect`, messages and public lists of keys. No release rests on one.
+A guess serves `inlier inspect` and `init`, messages and public lists of keys. No release rests on one.
 """
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+
+import polars as pl
 
 from inlier._readers.files.layout import TextRow, filled, holds, is_wordy
+from inlier._readers.files.words import is_missing
 
 
 def guessed_header(rows: Sequence[TextRow], wanted: Sequence[str]) -> int | None:
@@ -35,6 +39,25 @@ def guessed_header(rows: Sequence[TextRow], wanted: Sequence[str]) -> int | None
                 index += 1
             return index
     return full[0]
+
+
+def is_plainly_header(names: TextRow, rows: Sequence[TextRow], valued: Collection[str]) -> bool:
+    """Whether two names are unlike the cells below them, and none is like them. One may be a stray word.
+
+    `valued` are the names over numbers or times, and one of the two must be among them.
+    """
+    over_values = over_text = 0
+    for at, (name, is_blank) in enumerate(zip(names, is_missing(pl.Series(names)), strict=True)):
+        cells = [cell for row in rows if row != names for cell in row[at : at + 1] if cell]
+        if name in cells:
+            return False
+        if is_blank or (re.search(r"\d", name) and not (name in valued and name.isidentifier())):
+            continue
+        if name in valued:
+            over_values += 1
+        elif cells:  # codes with digits, or categories
+            over_text += all(re.search(r"\d", cell) for cell in cells) or 2 * len(set(cells)) <= len(cells)
+    return is_wordy(names) and over_values > 0 and over_values + over_text > 1
 
 
 def guessed_separator(

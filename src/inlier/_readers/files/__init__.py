@@ -4,13 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-from inlier._questions import Key
 from inlier._readers.files.options import Options, checked_options
 from inlier._readers.reader import Reader
-
-__all__ = ["file", "layout_of", "read_keys"]
 
 
 @dataclass(frozen=True)
@@ -76,29 +72,3 @@ def file(
         censored=censored,
     )
     return FileSource(os.fsdecode(path), options)
-
-
-class FileLayout(NamedTuple):
-    """What reads a file under `strict` as it is read without. It holds no cell, but is not private."""
-
-    options: dict[str, Any]  # keywords of `file`
-    kinds: dict[str, str | None]  # None where the cells leave it in doubt
-    notes: list[str]
-    typed: bool  # whether the file declares its own types
-
-
-def layout_of(source: FileSource) -> FileLayout:
-    """The layout of a file or folder, or of a glob's first file."""
-    from inlier._readers.files.survey import whole_layout
-
-    return FileLayout(*whole_layout(source.path, source.options))
-
-
-def read_keys(path: str | os.PathLike[str], by: Sequence[str], codes: Sequence[str] = ()) -> tuple[Key, ...]:
-    """The distinct keys that a file lists, under a header naming the `by` columns or under none.
-
-    The columns in `codes` are declared as text, and so are not respelled.
-    """
-    from inlier._readers.files.key_list import listed_keys
-
-    return listed_keys(os.fsdecode(path), [by] if isinstance(by, str) else list(by), codes)

@@ -1,5 +1,6 @@
 """The public list of groups that --keys names."""
 
+import os
 from collections.abc import Collection, Sequence
 
 import polars as pl
@@ -14,7 +15,14 @@ from inlier._readers.files.parts import FilePart, parts_of
 from inlier._readers.files.tags import tags
 
 
-def listed_keys(pattern: str, by: list[str], codes: Collection[str]) -> tuple[Key, ...]:
+def read_keys(
+    path: str | os.PathLike[str], by: Sequence[str], codes: Collection[str] = ()
+) -> tuple[Key, ...]:
+    """The distinct keys that a file lists, under a header naming the `by` columns or under none.
+
+    The columns in `codes` are declared as text, and so keep their own spelling.
+    """
+    pattern = os.fsdecode(path)
     if not by:
         raise ValueError("--keys lists groups, so it needs --by")
     keys: dict[Key, None] = {}
@@ -32,7 +40,7 @@ def listed_keys(pattern: str, by: list[str], codes: Collection[str]) -> tuple[Ke
     return tuple(keys)
 
 
-def _rows(part: FilePart, by: list[str], codes: Collection[str]) -> list[tuple[object, ...]]:
+def _rows(part: FilePart, by: Sequence[str], codes: Collection[str]) -> list[tuple[object, ...]]:
     # Any row that names the columns is the header. With none, a list as wide as `by` is all keys.
     with open_table(part, Options(header_optional=True), by) as (_, table):
         if table.header_row != 0:

@@ -6,15 +6,16 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from inlier import _progress
-from inlier._domains.value_type import DECLARABLE_KINDS, Kind
+from inlier._domains.value_type import DECLARABLE_KINDS, MEASURABLE_KINDS, Kind
 from inlier._query.terms import Read
 from inlier._readers.detect.columns import ColumnDetector
-from inlier._readers.files import typed
+from inlier._readers.detect.guesses import is_plainly_header
+from inlier._readers.files import FileSource, typed
 from inlier._readers.files.formats import each_table, open_table, refusing_quietly
 from inlier._readers.files.layout import is_wordy
 from inlier._readers.files.missing_codes import MissingCodes
@@ -37,6 +38,11 @@ class ColumnSurvey:
     labels: dict[str, str] = field(default_factory=dict)  # by their codes
     likely_missing: dict[str, int] = field(default_factory=dict)  # codes, and how many cells hold each
 
+    @property
+    def holds_values(self) -> bool:
+        """Numbers or times. A blank column has such a kind too, as has any under strict."""
+        return self.kind in MEASURABLE_KINDS and self.counts is not None and self.counts[0] > self.counts[2]
+
 
 @dataclass
 class Survey:
@@ -47,6 +53,17 @@ class Survey:
     columns: list[ColumnSurvey]
     notes: list[str]
     typed: bool
+    may_lack_header: bool  # whether the row that was taken for it could be a record
+
+
+class FileLayout(NamedTuple):
+    """What reads a file under `strict` as it is read without. It is not private."""
+
+    options: dict[str, Any]  # keywords of `file`
+    kinds: dict[str, str | None]  # None where the cells leave it in doubt
+    notes: list[str]
+    typed: bool  # whether the file declares its own types
+    may_lack_header: bool  # and so have a record's cells for names
 
 
 def surveys(path: str, options: Options, wanted: Sequence[str], kind: Kind | None) -> Iterator[Survey]:
@@ -58,24 +75,18 @@ def surveys(path: str, options: Options, wanted: Sequence[str], kind: Kind | Non
         yield from (_survey(part.name, [part], options, wanted, kind) for part in parts)
 
 
-def whole_layout(
-    path: str, options: Options
-) -> tuple[dict[str, Any], dict[str, str | None], list[str], bool]:
-    """The fields of a `FileLayout`."""
-    found = next(surveys(path, options, (), None))
+def layout_of(source: FileSource) -> FileLayout:
+    """The layout of a file or folder, or of a glob's first file."""
+    found = next(surveys(source.path, source.options, (), None))
     keywords: dict[str, Any] = dict(found.settings)
     for column in found.columns:
-        for option, value in (options.notation(column.name).given() | column.settings).items():
+        for option, value in (source.options.notation(column.name).given() | column.settings).items():
             keywords.setdefault(option, {})[column.name] = value
     kinds: dict[str, str | None] = {
         each.name: each.kind if each.kind in DECLARABLE_KINDS else None for each in found.columns
     }
-    return (
-        keywords,
-        kinds,
-        [*found.notes, *(note for each in found.columns for note in each.notes)],
-        found.typed,
-    )
+    notes = [*found.notes, *(note for each in found.columns for note in each.notes)]
+    return FileLayout(keywords, kinds, notes, found.typed, found.may_lack_header)
 
 
 def _survey(
@@ -84,27 +95,29 @@ def _survey(
     with ExitStack() as cleanup, refusing_quietly(name), open_table(parts[0], options, wanted) as opened:
         file, first = opened
         names, notes = _chosen(first, options, wanted)
-        tallies = [_Surveyor(column, kind, options, Spool(cleanup), first) for column in names]
-        readable = [tally for tally in tallies if tally.refusal is None]
+        surveyors = [_Surveyor(column, kind, options, Spool(cleanup), first) for column in names]
+        readable = [surveyor for surveyor in surveyors if surveyor.refusal is None]
         others = cleanup.enter_context(closing(each_table(parts[1:], first, options, wanted)))
         rows, clues = 0, Clues()
         for number, (each, table) in enumerate(chain([opened], others)):
-            for batch in table.read([tally.name for tally in readable]) if readable else ():
+            for batch in table.read([surveyor.name for surveyor in readable]) if readable else ():
                 rows += len(batch[0].cells)
-                for tally, cells in zip(readable, batch, strict=True):
-                    tally.add(cells)
+                for surveyor, cells in zip(readable, batch, strict=True):
+                    surveyor.add(cells)
                 share = table.fraction_read or each.fraction_read()
                 _progress.report("Reading", share and (number + share) / len(parts))
             notes += table.notes
             clues.add(table)
             if table.has_merged_keys:
                 notes.append(f"{table.name} has cells merged down several rows, which --strict leaves empty")
-        columns = [tally.result(clues) for tally in tallies]
+        columns = [surveyor.result(clues) for surveyor in surveyors]
         described = first.format + "".join(f" in {packing}" for packing in reversed(file.packings))
         described += f", {len(parts):,} files" * (len(parts) > 1)
-        return Survey(
-            name, described, rows, first.settings(), columns, list(dict.fromkeys(notes)), first.typed
-        )
+        valued = {each.name for each in columns if each.holds_values}
+        is_guess = bool(first.header_row) and options.header_row is None
+        doubted = is_guess and not is_plainly_header(first.names, first.first_rows, valued)
+        notes = list(dict.fromkeys(notes))
+        return Survey(name, described, rows, first.settings(), columns, notes, first.typed, doubted)
 
 
 def _chosen(table: FileTable, options: Options, wanted: Sequence[str]) -> tuple[list[str], list[str]]:
