@@ -35,14 +35,13 @@ class Stretch(NamedTuple):
 
 
 class Aim:
-    """A rate, and a target rank of q * n + shift that is kept `margin` ranks from the nearer end."""
+    """A rate, and a target rank of q * n that is kept `margin` ranks from the nearer end."""
 
     def __init__(
         self,
         rate: Fraction,
         q: Fraction,
         *,
-        shift: int = 0,
         margin: Fraction = Fraction(0),
         cut_nats: Sequence[int] = _CUT_NATS,
     ) -> None:
@@ -51,7 +50,6 @@ class Aim:
         self.per_rank = math.lcm(2, q.denominator, margin.denominator)
         self.slope, self.denominator = rate.numerator, rate.denominator * self.per_rank
         self._step, self._margin = int(q * self.per_rank), int(margin * self.per_rank)
-        self._shift = shift * self.per_rank
         self.reach = math.ceil(_WINDOW_NATS / rate) + 1
         distances = {math.ceil(nats / rate) for nats in cut_nats if nats <= _WINDOW_NATS}
         self.cuts = sorted({0, *distances, *(-distance for distance in distances)})
@@ -62,7 +60,7 @@ class Aim:
         return BoundedRange(2 * self.rate * (1 if self.margin else max(self.q, 1 - self.q)))
 
     def target(self, count: int) -> int:
-        target = self._step * count + self._shift
+        target = self._step * count
         if not self._margin:
             return target
         margin = min(self._margin, count * self.per_rank // 2)

@@ -36,10 +36,9 @@ _below, _through = attrgetter("below"), attrgetter("through")
 class Records:
     """Asks for windows of the sorted codes, and remembers them."""
 
-    def __init__(self, domain: Domain, count: int, label: int = 0) -> None:
+    def __init__(self, domain: Domain, count: int) -> None:
         self.domain = domain
         self.count = count
-        self._label = label
         # In order, and none within another, so that both their ends ascend.
         self._windows: list[_Fetched] = []
         self._spaced: list[tuple[range, Ties]] = []
@@ -48,10 +47,10 @@ class Records:
         """Make the ranks in this range known to `tie`, as far as they exist."""
         start, stop = max(start, 0), min(stop, self.count)
         if step > 1:
-            (ties,) = yield [Runs(start, stop, step, self._label)]
+            (ties,) = yield [Runs(start, stop, step)]
             self._spaced.insert(0, (range(start, stop, step), ties))
         elif start < stop and not self._in_window(start, stop):
-            (window,) = yield [Window(start, stop, self._label)]
+            (window,) = yield [Window(start, stop)]
             if not self._in_window(window.below, window.through):
                 first = bisect_left(self._windows, window.below, key=_below)
                 last = bisect_right(self._windows, window.through, key=_through)
