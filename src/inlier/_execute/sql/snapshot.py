@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, count
 from typing import Any
 
@@ -32,7 +32,8 @@ class EngineSnapshot:
     """A plan's records, in an engine. `start` begins a pass over the same fixed records each time."""
 
     def __init__(self, plan: Translation, start: Callable[[], Pass]) -> None:
-        self._plan, self._start, self._numbers = plan, start, count(1)
+        # No method, which `_InPlace` would tie in a cycle that keeps its runs until garbage is collected.
+        self._plan, self._pass = plan, partial(_reported, start, plan.dialect.name, count(1))
         width = len(plan.series_columns)
         found = [SeriesTotals(row[:width], *row[width:]) for row in self._pass().census()]
         self.groups, self._by_group = grouped(plan, found)
@@ -48,10 +49,6 @@ class EngineSnapshot:
 
     def pool(self, groups: Sequence[int] | None = None) -> Snapshot:
         return self._held().pool(groups)
-
-    def _pass(self) -> Pass:
-        _progress.report(f"{self._plan.dialect.name}: pass {next(self._numbers)}")
-        return self._start()
 
     def _held(self, windows: int = 0) -> Snapshot:
         windows = max(windows, self._series)  # Each series will be asked for one.
@@ -77,6 +74,11 @@ class EngineSnapshot:
             return CodeArray(*arrays, owned=True)
 
         return ArraySnapshot(self.groups, [list(map(array, group)) for group in self._by_group])
+
+
+def _reported(start: Callable[[], Pass], engine: str, numbers: Iterator[int]) -> Pass:
+    _progress.report(f"{engine}: pass {next(numbers)}")
+    return start()
 
 
 def _verify(plan: Translation, series: SeriesTotals, size: int, checksum: Any) -> None:

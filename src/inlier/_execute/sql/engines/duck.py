@@ -153,7 +153,8 @@ class _Reader:
         rows = _BATCH_ROWS_OF_BYTES if any(map(self._is_long, self._aliases)) else _BATCH_ROWS
         reader = getattr(self._carried, "to_arrow_reader", None) or self._carried.fetch_arrow_reader
         with closing(reader(rows)) as batches:
-            for frame in map(pl.DataFrame, chain([batches.schema.empty_table()], batches)):
+            empty = pl.DataFrame(schema=pl.Schema(batches.schema))  # Arrow's own would import pandas.
+            for frame in chain([empty], map(pl.DataFrame, batches)):
                 yield {read: cells_of(self._coded(frame, read), read, self._types) for read in reads}
         if self._named().types != self._dtypes:
             raise changed("DuckDB")
