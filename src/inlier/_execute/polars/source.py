@@ -67,8 +67,10 @@ class _Connection:
             yield snapshot
 
     def _gathered(self, plan: RecordPlan, cleanup: ExitStack) -> SnapshotBuilder:
-        groups, memory = GroupNumbers(plan), None if self._reader.in_memory else self._memory
-        builder = SnapshotBuilder(plan, groups.keys, memory, cleanup)
+        # Bounding takes several times the records' size, and is no quicker for having more of them at once.
+        memory = self._memory if plan.unit is None else min(self._memory, MEMORY_BYTES)
+        groups = GroupNumbers(plan)
+        builder = SnapshotBuilder(plan, groups.keys, None if self._reader.in_memory else memory, cleanup)
         with closing(self._batches(plan)) as batches:
             for batch in batches:
                 builder.add(records_of(Rows(batch, self._schema.types), plan, groups))
