@@ -114,6 +114,12 @@ def test_a_huge_field_is_only_missing(save, observe, quote, size):
     path.unlink()
 
 
+def test_the_rows_beside_a_field_have_no_say_in_whether_it_is_oversized(save):
+    # Each bad byte becomes three, so the field outgrows the limit, which its block of rows may not.
+    path = save(lines(b"x", b"a", b"\xff" * (MAX_FIELD_BYTES // 2)))
+    assert read(path, kind="text", strict=True).values == ["a"]
+
+
 def test_hostile_json_lines(save, observe):
     good = [b'{"id": %d, "g": "a", "x": %d}' % (n, n) for n in range(20)]
     values = [

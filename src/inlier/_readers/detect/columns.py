@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from inlier._domains.value_type import Kind
+from inlier._domains.value_type import NUMERIC_KINDS, Kind
 from inlier._readers.detect.conventions import Convention, DateOrder, DecimalMark
 from inlier._readers.detect.kinds import families, is_timed, kind_of
 from inlier._readers.detect.steady import steady, tallies
@@ -14,7 +14,7 @@ from inlier._readers.files import numbers, times
 from inlier._readers.files.layout import counted
 from inlier._readers.files.options import Notation, Options, flag
 from inlier._readers.files.table import Clues, RawCells
-from inlier._readers.files.values import CALENDAR, NUMERIC, ValueReader
+from inlier._readers.files.values import CALENDAR, ValueReader
 from inlier._readers.files.words import is_missing
 
 _SAMPLE_CELLS = 1000
@@ -85,7 +85,7 @@ class ColumnDetector(ValueReader):
         self.kind, self._has_kind = kind or "text", True
 
     def _convention(self) -> Convention | None:
-        return self._mark if self.kind in NUMERIC else self._order if self.kind in CALENDAR else None
+        return self._mark if self.kind in NUMERIC_KINDS else self._order if self.kind in CALENDAR else None
 
     def _examine(self, cells: pl.Series, values: pl.Series) -> None:
         """Count a batch's cells: by their family, and for remarks."""
@@ -96,7 +96,7 @@ class ColumnDetector(ValueReader):
         others = cells  # whose families are not known from reading them
         if self.kind == "number":
             self._look_for_dates(values)
-        if self.kind in NUMERIC:
+        if self.kind in NUMERIC_KINDS:
             known, others = Counter(number=int(is_read.sum())), unreadable
             unreadable = self._examine_numbers(cells, is_read, failed, unreadable)
         elif self.kind in CALENDAR:
@@ -243,7 +243,7 @@ class ColumnDetector(ValueReader):
     def settings(self) -> Notation:
         """What the strict reader needs to be told, to read the column in the same way."""
         found = Notation()
-        if self.kind in NUMERIC:
+        if self.kind in NUMERIC_KINDS:
             found = Notation(decimal=self._mark.chosen, censored=self._declared.censored)
         elif self.kind in CALENDAR:
             found = Notation(date_order=self._order.chosen, latest_year=self._declared.latest_year)

@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from inlier._domains.exact_values import CLOCK, DAY
-
-_DAY = DAY * 10**6
+from inlier._domains.exact_values import CLOCK
+from inlier._readers.files.times import DAY
 
 
 def times_of_day(cells: pl.Series) -> pl.Series:
@@ -20,4 +19,4 @@ def times_of_day(cells: pl.Series) -> pl.Series:
     seconds = (hours * 60 + minute.fill_null(0)) * 60 + second.fill_null(0)
     ticks = seconds * 10**6 + pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
     parts = cells.str.extract_groups(CLOCK).struct.unnest()
-    return parts.select(pl.when(ticks <= _DAY).then(ticks.clip(0, _DAY - 1))).to_series()
+    return parts.select(pl.when(ticks <= DAY).then(ticks.clip(0, DAY - 1))).to_series()

@@ -27,7 +27,6 @@ from inlier._readers.files.options import (
 )
 from inlier._readers.files.splitter import Broken, Splitter, TextBlock, line_count, with_line_feeds
 from inlier._readers.files.table import FileTable, RawCells, Shortcut
-from inlier._readers.memory.polars_codes import only
 
 _MANY_ROWS = 10
 
@@ -168,9 +167,8 @@ class Delimited(FileTable):
         if block.quoted and not self._strict and line_count(block) > frame.height:
             self._swallowed = max(self._swallowed, self._splitter.most_swallowed(block, len(self.names)))
         verdicts = self._verdicts(block, frame["0"]) if self._summaries.names else None
-        batch = Judged(
-            [RawCells(self._within_limit(frame[str(column)], block)) for column in columns], verdicts
-        )
+        cells = (RawCells(frame[str(column)]) for column in columns)
+        batch = Judged([each.within_limit(self.name, strict=self._strict) for each in cells], verdicts)
         extra = frame[str(len(self.names))]
         if extra.null_count() == frame.height or not self.header_row:
             return batch
@@ -223,13 +221,3 @@ class Delimited(FileTable):
             .select(*(names[column] for column in sorted(set(columns))), names[-1])
             .collect()
         )
-
-    def _within_limit(self, cells: pl.Series, block: TextBlock) -> pl.Series:
-        if len(block.data) <= MAX_FIELD_BYTES or cells.dtype != pl.String:
-            return cells
-        fits = cells.str.len_bytes() <= MAX_FIELD_BYTES
-        if not self._strict and not fits.all():
-            raise ValueError(
-                f"{self.name} has a field of over {MAX_FIELD_BYTES // MIB} MiB, which is the limit"
-            )
-        return only(cells, fits)

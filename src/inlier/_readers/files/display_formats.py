@@ -9,10 +9,10 @@ from typing import NamedTuple
 import polars as pl
 
 from inlier._domains.times import EPOCH_ORDINAL
+from inlier._readers.files.times import DAY
 from inlier._readers.memory.polars_codes import only
 
 _SECOND = 10**6
-_DAY = 86_400 * _SECOND
 _1960, _1582 = (day.toordinal() - EPOCH_ORDINAL for day in (date(1960, 1, 1), date(1582, 10, 14)))
 # The days, since 1960, that came right after a leap second.
 _AFTER_LEAPS = sorted(
@@ -32,15 +32,15 @@ class Clock(NamedTuple):
         """No number makes this raise: one beyond the calendar is at its end."""
         ticks = self.microseconds(numbers.cast(pl.Float64).fill_nan(None))
         if self.dtype == pl.Date:
-            return (ticks // _DAY).cast(pl.Int32).cast(pl.Date)
-        return (ticks % _DAY * 1000 if self.dtype == pl.Time else ticks).cast(self.dtype)
+            return (ticks // DAY).cast(pl.Int32).cast(pl.Date)
+        return (ticks % DAY * 1000 if self.dtype == pl.Time else ticks).cast(self.dtype)
 
 
 def _elapsed(unit: int, epoch: int, numbers: pl.Series) -> pl.Series:
     # The whole units apart from the fraction, since a float cannot count microseconds since 1582.
     numbers = numbers.clip(-(2**62) // unit, 2**62 // unit)
     whole = numbers.floor()
-    return whole.cast(pl.Int64) * unit + ((numbers - whole) * unit).round().cast(pl.Int64) + epoch * _DAY
+    return whole.cast(pl.Int64) * unit + ((numbers - whole) * unit).round().cast(pl.Int64) + epoch * DAY
 
 
 def _less_leap_seconds(numbers: pl.Series) -> pl.Series:
@@ -53,13 +53,13 @@ def _period_start(per_year: int, numbers: pl.Series) -> pl.Series:
     year, part = 1960 + periods // per_year, periods % per_year
     month, days = (1, 7 * part) if per_year == 52 else (part * (12 // per_year) + 1, 0)
     starts = pl.select(pl.date(pl.lit(year), pl.lit(month), 1)).to_series().cast(pl.Int64) + days
-    return only(starts * _DAY, numbers.is_not_null())
+    return only(starts * DAY, numbers.is_not_null())
 
 
 _DATE, _DATETIME, _DURATION = pl.Date(), pl.Datetime("us"), pl.Duration("us")
 _SECONDS = partial(_elapsed, _SECOND, 0)
 _STATA = {
-    r"%-?t?d.*": Clock(_DATE, partial(_elapsed, _DAY, _1960)),
+    r"%-?t?d.*": Clock(_DATE, partial(_elapsed, DAY, _1960)),
     r"%-?t[cC](?:[Hh]{2}|MM|SS|\.s+|[AaPp]\.?[Mm]\.?|Hh|[^A-Za-z])+": Clock(
         pl.Time(), partial(_elapsed, 1000, 0)
     ),
@@ -81,7 +81,7 @@ _SAS = {
     r"|[A-Z]{3}DFDT": Clock(_DATETIME, partial(_elapsed, _SECOND, _1960)),
     r"DATE|DAY|DOWNAME|JULDAY|JULIAN|MON(?:NAME|TH|YY)|QTRR?|YEAR|YYMON|WEEK(?:DAY|DAT[EX]|[UVW])|WORDDAT[EX]"
     r"|(?:DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|(?:[EB]|IS)8601DA|NLDATE\w*?|MINGUO|NENGO"
-    r"|[A-Z]{3}DF(?:DD|DE|DN|DWN|MN|MY|WDX|WKX)": Clock(_DATE, partial(_elapsed, _DAY, _1960)),
+    r"|[A-Z]{3}DF(?:DD|DE|DN|DWN|MN|MY|WDX|WKX)": Clock(_DATE, partial(_elapsed, DAY, _1960)),
     "TOD|TIMEAMPM|NLTIM(?:E|AP)|(?:[EB]|IS)8601(?:T[MXZ]|LZ)": Clock(pl.Time(), _SECONDS),
     "TIME|HHMM|HOUR|MMSS": Clock(_DURATION, _SECONDS),
 }

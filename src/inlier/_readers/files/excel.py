@@ -18,12 +18,7 @@ from inlier._readers.detect.header import find_header, header_notes, holders
 from inlier._readers.detect.summaries import Judged, Summaries
 from inlier._readers.files import totals
 from inlier._readers.files.layout import CLUE_COLUMNS, CLUE_ROWS, HEAD_ROWS, TextRow, holds
-from inlier._readers.files.options import (
-    MAX_FIELD_BYTES,
-    MIB,
-    Options,
-    flag,
-)
+from inlier._readers.files.options import Options, flag
 from inlier._readers.files.table import FileTable, RawCells, Shortcut
 from inlier._readers.files.workbook_guard import WorkbookRefusal, check_workbook, with_password
 
@@ -122,16 +117,10 @@ class Worksheet(FileTable):
 
     def _cells(self, column: list[Any]) -> RawCells:
         texts = [_text(cell) for cell in column]
-        if any(len(text) > MAX_FIELD_BYTES for text in texts):
-            if not self._strict:
-                raise ValueError(
-                    f"{self.name} has a cell of over {MAX_FIELD_BYTES // MIB} MiB, which is the limit"
-                )
-            texts = [text if len(text) <= MAX_FIELD_BYTES else "" for text in texts]
         numerals = [
             text if type(cell) in (int, float) else None for cell, text in zip(column, texts, strict=True)
         ]
-        return RawCells(pl.Series(texts, dtype=pl.String), pl.Series(numerals, dtype=pl.String))
+        return RawCells.of_lists(texts, numerals).within_limit(self.name, strict=self._strict)
 
 
 @contextmanager

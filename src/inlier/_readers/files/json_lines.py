@@ -16,19 +16,13 @@ from inlier._readers.files.layout import (
     CLUE_COLUMNS,
     CLUE_ROWS,
     HEAD_ROWS,
+    check_width,
     counted,
     holds,
     named_column,
     too_long,
 )
-from inlier._readers.files.options import (
-    MAX_COLUMNS,
-    MAX_FIELD_BYTES,
-    MAX_HEAD_BYTES,
-    MAX_ROW_BYTES,
-    MIB,
-    Options,
-)
+from inlier._readers.files.options import MAX_HEAD_BYTES, MAX_ROW_BYTES, MIB, Options
 from inlier._readers.files.splitter import with_line_feeds
 from inlier._readers.files.table import FileTable, RawCells, Shortcut
 from inlier._readers.memory.polars_codes import only
@@ -87,8 +81,7 @@ class JsonLines(FileTable):
             self.names = list(
                 dict.fromkeys([*self.names, *(key for key in late if key in plain or not wanted)])
             )
-        if len(self.names) > MAX_COLUMNS:
-            raise ValueError(f"{name} has over {MAX_COLUMNS:,} keys, which is the limit: keep those you need")
+        check_width(name, self.names)
 
     def _first_blocks(self) -> list[pl.Series]:
         """Those that hold the first lines. They are still to be read."""
@@ -145,25 +138,15 @@ class JsonLines(FileTable):
             flat = lines.str.contains(_FLAT)
             objects = [found for line in lines.filter(~flat) if (found := _parsed(line)) is not None]
             total, broken = total + len(lines), broken + int((~flat).sum()) - len(objects)
-            if flat.any():
-                yield [self._within_limit(cells) for cells in _extracted(lines.filter(flat), keys)]
-            if objects:
-                yield [self._within_limit(_looked_up(objects, key)) for key in keys]
+            quick = list(_extracted(lines.filter(flat), keys)) if flat.any() else []
+            slow = [_looked_up(objects, key) for key in keys] if objects else []
+            for batch in filter(None, (quick, slow)):
+                yield [cells.within_limit(self.name, strict=self._strict) for cells in batch]
         self.notes += self._text.detector.notes()
         if broken and not self._strict:
             if 2 * broken > total:
                 raise self._not_json_lines()
             self.notes.append(f"{self.name}: left out {counted(broken, 'line')} with no whole JSON object")
-
-    def _within_limit(self, batch: RawCells) -> RawCells:
-        fits = batch.cells.str.len_bytes() <= MAX_FIELD_BYTES
-        if fits.all():
-            return batch
-        if not self._strict:
-            raise ValueError(
-                f"{self.name} has a value of over {MAX_FIELD_BYTES // MIB} MiB, which is the limit"
-            )
-        return RawCells(*(only(part, fits) for part in batch if part is not None))
 
 
 def _parsed(line: str) -> dict[str, Any] | None:
@@ -189,7 +172,7 @@ def _looked_up(objects: list[dict[str, Any]], key: str) -> RawCells:
         for value in values
     ]
     numerals = [str(value) if isinstance(value, _Numeral) and value != "NaN" else None for value in values]
-    return RawCells(pl.Series(texts, dtype=pl.String), pl.Series(numerals, dtype=pl.String))
+    return RawCells.of_lists(texts, numerals)
 
 
 def _extracted(lines: pl.Series, keys: Sequence[str]) -> Iterator[RawCells]:

@@ -1,11 +1,11 @@
 """Rows of text, and the names in them."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from inlier._query.keys import composed
 from inlier._query.source import folded, match_column
 from inlier._query.syntax import operand_names
 from inlier._readers.files.options import MAX_COLUMNS, MAX_HEAD_BYTES, MIB, flag
@@ -72,9 +72,13 @@ def numbered_header(name: str, width: int) -> Header:
 
 
 def checked_header(name: str, header: Header) -> Header:
-    if len(header.names) > MAX_COLUMNS:
-        raise ValueError(f"{name} has over {MAX_COLUMNS:,} columns, which is the limit: keep those you need")
+    check_width(name, header.names)
     return header
+
+
+def check_width(name: str, names: TextRow) -> None:
+    if len(names) > MAX_COLUMNS:
+        raise ValueError(f"{name} has over {MAX_COLUMNS:,} columns, which is the limit: keep those you need")
 
 
 def too_long(name: str) -> ValueError:
@@ -109,13 +113,9 @@ def column_index(name: str, typed: str, names: TextRow, *, sure: bool) -> int:
 
 def named_column(name: str, typed: str, names: TextRow) -> int:
     try:
-        return match_column(_composed(typed), list(map(_composed, names)))
+        return match_column(composed(typed), list(map(composed, names)))
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
 
 
 def counted(count: int, noun: str) -> str:

@@ -43,9 +43,8 @@ class Statistical(TypedTable):
             return Declared(clock.dtype)
         labels = {}
         for code, label in self._meta.variable_value_labels.get(stored, {}).items():
-            if isinstance(code, str) == (
-                dtype == pl.String
-            ):  # and so not that of a missing value, such as .a
+            # The label of a missing value, such as .a, has a code of the other type.
+            if isinstance(code, str) == (dtype == pl.String):
                 spelling = canonical_cell(self._decoded(code) if isinstance(code, str) else code)
                 if spelling and (name := canonical_cell(self._decoded(label))):
                     labels[spelling] = name

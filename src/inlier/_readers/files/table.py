@@ -6,8 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from inlier._query.source import folded
-from inlier._readers.files.layout import CLUE_ROWS, TextRow, column_index, named_column
-from inlier._readers.files.options import MAX_COLUMNS
+from inlier._readers.files.layout import CLUE_ROWS, TextRow, check_width, column_index, named_column
+from inlier._readers.files.options import MAX_FIELD_BYTES, MIB
 from inlier._readers.memory.polars_codes import only
 
 
@@ -22,9 +22,21 @@ class RawCells(NamedTuple):
         """The cells that a person wrote, to which a notation applies."""
         return self.cells if self.numerals is None else only(self.cells, self.numerals.is_null())
 
+    def within_limit(self, name: str, *, strict: bool) -> "RawCells":
+        """Under `strict` an oversized cell is missing, and otherwise the file is refused."""
+        if self.cells.dtype != pl.String or (fits := self.cells.str.len_bytes() <= MAX_FIELD_BYTES).all():
+            return self
+        if not strict:
+            raise ValueError(f"{name} has a field of over {MAX_FIELD_BYTES // MIB} MiB, which is the limit")
+        return RawCells(*(only(each, fits) for each in self if each is not None))
+
     def to_frame(self) -> pl.DataFrame:
         numerals = self.cells.clear(len(self.cells)) if self.numerals is None else self.numerals
         return pl.DataFrame({"0": self.cells, "numerals": numerals})
+
+    @staticmethod
+    def of_lists(texts: Sequence[str | None], numerals: Sequence[str | None]) -> "RawCells":
+        return RawCells(pl.Series(texts, dtype=pl.String), pl.Series(numerals, dtype=pl.String))
 
     @staticmethod
     def of_frame(frame: pl.DataFrame) -> "RawCells":
@@ -55,9 +67,8 @@ class FileTable:
     header_row: int | None = None
     header_is_guessed = False  # rather than found by the names in it, which no release may rest on
     has_merged_keys = False  # once it has been read
-    first_rows: Sequence[
-        TextRow
-    ] = ()  # the text of one row more than `CLUE_ROWS`, or of all if there are fewer
+    # The text of one row more than `CLUE_ROWS`, or of all if there are fewer.
+    first_rows: Sequence[TextRow] = ()
     notes: list[str]
     fraction_read: float | None = None  # where the position in the file does not tell
     partition: Mapping[str, str] = {}  # the columns that its folders add, as untyped text
@@ -124,10 +135,7 @@ class TypedTable(FileTable):
 
     def __init__(self, names: TextRow) -> None:
         self.names, self.notes = names, []
-        if len(names) > MAX_COLUMNS:
-            raise ValueError(
-                f"{self.name} has over {MAX_COLUMNS:,} columns, which is the limit: keep those you need"
-            )
+        check_width(self.name, names)
 
     def index(self, typed: str) -> int:
         return named_column(self.name, typed, self.names)

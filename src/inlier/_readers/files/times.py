@@ -1,9 +1,11 @@
 """Dates, times and durations as people write them. Each cell is read alone, given the column's date order."""
 
+from functools import partial
+
 import polars as pl
 
 from inlier._readers.files.words import narrowed
-from inlier._readers.memory.polars_codes import only
+from inlier._readers.memory.polars_codes import by_distinct_value, only
 
 DAY = 86_400_000_000  # all arithmetic is in microseconds
 # The cells whose reading depends on the order of day and month, and those among them with a short year.
@@ -196,17 +198,18 @@ def _combined(parts: pl.LazyFrame) -> pl.DataFrame:
 
 def durations(cells: pl.Series, clock: str | None = None) -> pl.Series:
     """Each trimmed cell's length in microseconds, or null."""
-    distinct = cells.filter(cells.str.len_bytes() < 100).unique()
+    return by_distinct_value(only(cells, cells.str.len_bytes() < 100), partial(_lengths, clock))
+
+
+def _lengths(clock: str | None, cells: pl.Series) -> pl.Series:
     # A bare m is minutes only beside hours or seconds: alone it may be metres, months or millions.
     text = (
-        narrowed(distinct)
+        narrowed(cells)
         .str.to_lowercase()
         .str.replace(r"^([^p]*h ?[0-9]+ ?)m\b|^(-?[0-9]+ ?)m( ?[0-9])", "${1}${2}min${3}")
     )
     patterns = (_MINUTES_SECONDS, *_DURATIONS) if clock == "m:ss" else (*_DURATIONS, _MINUTES_SECONDS)
-    lengths = pl.select(pl.coalesce([_duration(text, pattern) for pattern in patterns])).to_series()
-    table = pl.DataFrame({"cell": distinct, "length": lengths})
-    return cells.to_frame("cell").join(table, on="cell", how="left", maintain_order="left")["length"]
+    return pl.select(pl.coalesce([_duration(text, pattern) for pattern in patterns])).to_series()
 
 
 def _duration(text: pl.Series, pattern: str) -> pl.Series:

@@ -9,10 +9,10 @@ from inlier._domains.exact_values import is_numeral
 from inlier._query.terms import Read
 from inlier._readers.files.options import flag
 from inlier._readers.files.table import Declared, FileTable
+from inlier._readers.files.times import DAY
 from inlier._readers.memory.polars_codes import only
 
 _NO_ORDER = pl.Enum(())
-_DAY = 86_400 * 10**6
 
 
 def declared_in_all(
@@ -109,7 +109,7 @@ def conformed(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
         return pl.Series(dtype=dtype).clear(len(cells))
     if dtype == pl.Time:
         ticks = conformed(cells, pl.Duration("us")).to_physical()
-        return (only(ticks, ticks.is_between(0, _DAY)).clip(0, _DAY - 1) * 1000).cast(pl.Time)
+        return (only(ticks, ticks.is_between(0, DAY)).clip(0, DAY - 1) * 1000).cast(pl.Time)
     if unit := getattr(cells.dtype, "time_unit", None):
         ticks = cells.to_physical()
         return (thousandfold(ticks) if unit == "ms" else ticks // 1000).cast(dtype)

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from inlier._domains.value_type import Kind
+from inlier._domains.value_type import NUMERIC_KINDS, Kind
 from inlier._readers.files import numbers, times
 from inlier._readers.files.clock import times_of_day
 from inlier._readers.files.options import Notation, Options
 from inlier._readers.files.table import Clues, RawCells
-from inlier._readers.files.words import trimmed, words
+from inlier._readers.files.words import words
 
-NUMERIC = ("number", "integer", "decimal")
 CALENDAR = ("date", "datetime")
 
 
@@ -44,13 +43,13 @@ class ValueReader:
         return self.notation
 
     def _tidied(self, batch: RawCells) -> RawCells:
-        cells = trimmed(batch.cells)
-        at_limits = self.kind in NUMERIC and self.notation.censored == "limit"
+        cells = batch.cells.str.strip_chars()
+        at_limits = self.kind in NUMERIC_KINDS and self.notation.censored == "limit"
         return RawCells(numbers.uncensored(cells) if at_limits else cells, batch.numerals)
 
     def _parsed(self, batch: RawCells) -> pl.Series:
         cells, notation = batch.cells, self.notation
-        if self.kind in NUMERIC:
+        if self.kind in NUMERIC_KINDS:
             return self._numbers(batch, notation.decimal or ".")
         if self.kind in CALENDAR:
             return times.moments(cells, notation.date_order, notation.latest_year).to_struct()

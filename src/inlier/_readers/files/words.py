@@ -28,10 +28,6 @@ _NO_VALUE = (
 _ASCII_FOR = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,+-%"}
 
 
-def trimmed(cells: pl.Series) -> pl.Series:
-    return cells.str.strip_chars()
-
-
 def is_missing(cells: pl.Series) -> pl.Series:
     """Which trimmed cells are a usual way to write that there is no number or date."""
     return cells.str.contains(_NO_VALUE).fill_null(True)

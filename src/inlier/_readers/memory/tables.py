@@ -16,7 +16,7 @@ _REMEMBERING_SCAN = re.compile(r"(?i)\b(parquet|ipc) scan \[")
 class Batches(NamedTuple):
     """A table that arrives in pieces, which need not fit in memory together.
 
-    `read` is called once for each release, after the charge, with the names of the columns needed. Its
+    `read` is called once for each release, before the charge, with the names of the columns needed. Its
     frames have the schema's dtypes. It may report progress, and raise `ReleaseFailed`. A generator is
     closed however the release ends.
     """
