@@ -113,9 +113,6 @@ class Opened:
         return next((found for magic, found in _FORMATS.items() if re.match(magic, head)), "text")
 
     def chunks(self) -> Iterator[bytes]:
-        # glibc keeps freed memory only up to twice the largest block that it has freed. Without this one,
-        # which is never touched, each chunk's pages are given back and faulted in again.
-        bytes(2 * CHUNK_BYTES)
         yield self._stream.read(16 + CHUNK_BYTES)  # enough for any byte-order mark, and possibly empty
         while chunk := self._stream.read(CHUNK_BYTES):
             yield chunk
