@@ -39,7 +39,7 @@ def source_for(thing: Any) -> Source:
 
         source = PolarsSource(thing if isinstance(thing, FileSource) else file(thing))
     elif ("duckdb", "DuckDBPyRelation") in classes:
-        from inlier._execute.sql.engines import relation_source
+        from inlier._execute.sql.engines.duck import relation_source
 
         source = relation_source(thing)
     elif ("pyspark", "DataFrame") in classes:

@@ -1,20 +1,19 @@
 """Contribution bounding: share a unit's copies among its rows, or keep some (docs/proofs/capping.md)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from inlier._execute.sql.dialect import Dialect, Statement, Storage
+from inlier._execute.sql.dialect import Dialect, Statement
 from inlier._query.plan import RecordPlan
 
 
 @dataclass(frozen=True)
 class Dealer:
-    """For rows with `columns`: the value v, the `keys`, and any unit u, label and weight."""
+    """For rows with the value v, the `keys`, and any unit u, label and weight."""
 
     plan: RecordPlan
     dialect: Dialect
-    columns: Mapping[str, Storage]
     keys: Sequence[str]
     statement: Statement
     secret: bytes
@@ -65,7 +64,7 @@ class Dealer:
 
     def _sampled(self, rows: str) -> str:
         most_rows, groups, _, _ = self.plan.bound.in_64_bits()
-        order = ", ".join(name for name in ("v", "label") if name in self.columns)
+        order = "v" if self.plan.label is None else "v, label"
         rows = self._numbered(f"SELECT * FROM ({rows}) AS r WHERE place < {groups}", order)
         offset = self.dialect.fraction(self._hashed(0, "u", *self.keys))
         rows = self._with(rows, f"{offset} AS dither, least(cell_rows, {most_rows}) AS kept")
@@ -90,8 +89,7 @@ class Dealer:
         return self._with(rows, f"{size} AS cell_rows, row_number() OVER ({cell}) AS turn")
 
     def _hashed(self, purpose: int, *names: str) -> str:
-        parts = [(name, self.columns[name]) for name in names]
-        return self.dialect.hashed([(self._key, "bytes"), (str(purpose), "integer"), *parts])
+        return self.dialect.hashed(self._key, str(purpose), *names)
 
     def _with(self, rows: str, added: str) -> str:
         return f"SELECT *, {added} FROM ({rows} {self.dialect.fence}) AS r"

@@ -32,7 +32,7 @@ class SqlColumn(NamedTuple):
     value_type: ValueType
     # Sorts as the column does. A time past the type's limits stays past them; text is not yet cut.
     code: str
-    # The cell as a string, if it is text, a label or a number.
+    # The cell as a string, if it is text, a label or a decimal.
     text: str | None = None
 
 
@@ -76,7 +76,7 @@ class Dialect(ABC):
         """Whether a string matches a regular expression that has no backslash or quote."""
 
     @abstractmethod
-    def hashed(self, parts: Sequence[tuple[str, Storage]]) -> str:
+    def hashed(self, *parts: str) -> str:
         """A sortable hash of the parts, of which the first is a secret."""
 
     @abstractmethod
@@ -112,9 +112,9 @@ class Dialect(ABC):
         """The same relation, into which no filter is pushed."""
         return relation
 
+    @abstractmethod
     def nearest_float(self, numeral: str) -> str:
         """The float that a numeral rounds to: infinite if too large, and zero if too small."""
-        return f"TRY_CAST({numeral} AS DOUBLE)"
 
     def truncated(self, number: str) -> str:
         """A float below 2**63 in size, rounded toward zero."""

@@ -1,7 +1,7 @@
 """Reading a column as another kind, inside the engine."""
 
 from inlier._domains.value_type import TICKS_PER_SECOND, Kind, ValueType
-from inlier._execute.sql.dialect import Dialect, SqlColumn, clamp, storage_of
+from inlier._execute.sql.dialect import Dialect, SqlColumn, clamp
 from inlier._readers.memory.cells import declared_type
 
 _NUMERAL = "^[+-]?(([0-9]+([.][0-9]*)?|[.][0-9]+)(e[+-]?[0-9]{1,9})?|inf|infinity)$"
@@ -19,9 +19,9 @@ def as_kind(column: SqlColumn, kind: Kind | None, dialect: Dialect) -> SqlColumn
 def _converted(column: SqlColumn, kind: Kind, dialect: Dialect) -> str:
     own, text = column.value_type, column.text or ""
     match own.kind, kind:
-        case "integer", "number" if storage_of(own) == "integer":
+        case "integer", "number":
             return f"CAST({column.code} AS {dialect.types['float']})"
-        case "integer" | "decimal", "number":
+        case "decimal", "number":
             return tidy_zero(dialect.nearest_float(text))
         case "text", "number":
             numeral = f"lower({dialect.trimmed(text)})"

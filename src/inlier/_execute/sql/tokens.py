@@ -65,12 +65,7 @@ def key_tokens(column: SqlColumn, dialect: Dialect) -> Tokens:
     value_type, code = column.value_type, column.code
     if value_type.kind not in ("date", "datetime", "time"):
         return id_tokens(column, dialect, is_code=True)
-    least, greatest = value_type.limits() or (0, 0)
-    if value_type.unit != "ns":
-        return Tokens(value_type, clamp(code, least, greatest))
-    # Spellings stop at microseconds.
-    code = clamp(code, least + -least % 1000, greatest)
-    return Tokens(value_type, f"({code}) - (({code}) % 1000 + 1000) % 1000")
+    return Tokens(value_type, clamp(code, *value_type.limits() or (None, None)))
 
 
 def _within(code: str, least: int = 0, greatest: int = 0) -> str:

@@ -44,11 +44,11 @@ class Translation:
     def records(self, statement: Statement, cells: str, secret: bytes) -> str:
         """The query for the records, given the relation of cells."""
         plan, rows = self.plan, self._kept(statement, cells)
-        columns = self.series_columns | self._storages()
         if plan.combine is not None:
+            columns = self.series_columns | self._storages()
             rows = combined(rows, columns, self._key_names, plan, self.dialect)
         if self.has_unit or plan.weight is not None:
-            rows = Dealer(plan, self.dialect, columns, self._key_names, statement, secret).records(rows)
+            rows = Dealer(plan, self.dialect, self._key_names, statement, secret).records(rows)
         code, (least, greatest) = "v", self.value_type.limits() or (None, None)
         for function, bound, limit in (("greatest", plan.lower, least), ("least", plan.upper, greatest)):
             if bound not in (None, limit):

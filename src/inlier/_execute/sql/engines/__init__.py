@@ -6,8 +6,6 @@ from typing import Any
 from inlier._execute.sql.engines.target import Target
 from inlier._query.source import Source
 
-__all__ = ["relation_source", "sql"]
-
 _POSTGRES_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 _POSTGRES_SETTINGS = re.compile(r"\s*[a-z_]+\s*=")
 _DUCKDB_URL = "duckdb://"
@@ -54,10 +52,3 @@ def _connection_source(connection: Any, target: Target) -> Source:
     raise TypeError(
         f"pass a URL, a DuckDB connection or a psycopg 3 connection, not {type(connection).__name__}"
     )
-
-
-def relation_source(relation: Any) -> Source:
-    """The rows of a DuckDB relation."""
-    from inlier._execute.sql.engines import duck
-
-    return duck.relation_source(relation)

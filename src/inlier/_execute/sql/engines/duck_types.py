@@ -4,11 +4,11 @@ from typing import Any
 
 from inlier._domains.value_type import BOOLEAN, TimeUnit, ValueType
 from inlier._execute.sql.dialect import SqlColumn, clamp, storage_of, unordered
+from inlier._query.terms import LARGEST
 
 ZONED = ("timestamp with time zone", "timestamptz_ns")
 
 _INTEGER_BITS = {"tinyint": 8, "smallint": 16, "integer": 32, "bigint": 64, "hugeint": 128}
-_LARGEST = 2**63 - 1
 
 
 def duck_column(name: str, cell: str, dtype: Any, zone: str) -> SqlColumn:
@@ -58,7 +58,7 @@ def _scaled(cell: str, value_type: ValueType) -> str:
 def _days(date: str) -> str:
     return (
         f"CASE WHEN isfinite({date}) THEN {date} - DATE '1970-01-01' "
-        f"WHEN {date} > DATE '1970-01-01' THEN {_LARGEST} WHEN {date} IS NOT NULL THEN -{_LARGEST} END"
+        f"WHEN {date} > DATE '1970-01-01' THEN {LARGEST} WHEN {date} IS NOT NULL THEN -{LARGEST} END"
     )
 
 
@@ -72,8 +72,8 @@ def _timestamps(cell: str, kind: str, zone: str) -> SqlColumn:
     if unit in ("s", "ms"):
         ticks = f"epoch_us(CAST({cell} AS TIMESTAMP)) // {10**6 if unit == 's' else 10**3}"
     code = (
-        f"CASE WHEN {cell} <= CAST('{first}' AS {cast}) THEN -{_LARGEST} "
-        f"WHEN {cell} >= CAST('{last}' AS {cast}) THEN {_LARGEST} ELSE {ticks} END"
+        f"CASE WHEN {cell} <= CAST('{first}' AS {cast}) THEN -{LARGEST} "
+        f"WHEN {cell} >= CAST('{last}' AS {cast}) THEN {LARGEST} ELSE {ticks} END"
     )
     return SqlColumn(ValueType("datetime", unit=unit, zone=zone if is_zoned else None), code)
 
@@ -83,4 +83,4 @@ def _microseconds(interval: str) -> str:
     seconds = {"year": 360 * 86_400, "month": 30 * 86_400, "day": 86_400, "hour": 3600, "minute": 60}
     parts = [f"date_part('{part}', {interval})::HUGEINT * {size * 10**6}" for part, size in seconds.items()]
     total = f"({' + '.join(parts)} + date_part('microseconds', {interval}))"
-    return f"CAST({clamp(total, -_LARGEST, _LARGEST)} AS BIGINT)"
+    return f"CAST({clamp(total, -LARGEST, LARGEST)} AS BIGINT)"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from inlier._domains.value_type import BOOLEAN, DECIMAL_DIGITS, DECIMAL_MAX_EXPONENT, MAX_BYTES, ValueType
-from inlier._execute.sql.dialect import Dialect, SqlColumn, Storage, clamp, storage_of
+from inlier._execute.sql.dialect import Dialect, SqlColumn, clamp, storage_of
 from inlier._query.keys import BLANKS
+from inlier._query.terms import LARGEST
 
 TEXT_TYPES = frozenset({"text", "varchar", "bpchar", "name", "citext", "uuid"})
 
 _INTEGER_BITS = {"int2": 16, "int4": 32, "int8": 64}
-_LARGEST = 2**63 - 1
 # Well-formed UTF-8 (RFC 3629, section 4). Each # starts a byte, and T is any trailing byte.
 _UTF8 = (
     (
@@ -52,8 +52,8 @@ class PostgresDialect(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f"{text} ~ '{pattern}'"
 
-    def hashed(self, parts: Sequence[tuple[str, Storage]]) -> str:
-        return f"sha256(record_send(ROW({', '.join(part for part, _ in parts)})))"
+    def hashed(self, *parts: str) -> str:
+        return f"sha256(record_send(ROW({', '.join(parts)})))"
 
     def word(self, hashed: str) -> str:
         return f"('x' || encode(substring({hashed} FROM 1 FOR 4), 'hex'))::bit(32)::int8"
@@ -138,7 +138,7 @@ def postgres_column(
         code = f"(nullif({cell}::float8, 'NaN') + 0)"  # -0 + 0 is 0
         return SqlColumn(ValueType("number", bits=32 if type_name == "float4" else 64), code)
     if type_name in _INTEGER_BITS:
-        return SqlColumn(ValueType("integer", bits=_INTEGER_BITS[type_name]), f"{cell}::int8", text)
+        return SqlColumn(ValueType("integer", bits=_INTEGER_BITS[type_name]), f"{cell}::int8")
     if type_name == "numeric":
         return _numerics(cell, modifier)
     if type_name in TEXT_TYPES:
@@ -188,13 +188,11 @@ def _microseconds(interval: str) -> str:
         for at, size in ((1, 8), (9, 4), (13, 4))
     )
     ticks = f"({months}::numeric * 30 + {days}) * {86_400 * 10**6} + {time}"
-    return (
-        f"CASE WHEN {interval} IS NOT NULL THEN greatest(least({ticks}, {_LARGEST}), -{_LARGEST})::int8 END"
-    )
+    return f"CASE WHEN {interval} IS NOT NULL THEN greatest(least({ticks}, {LARGEST}), -{LARGEST})::int8 END"
 
 
 def _near_present(cell: str, code: str) -> str:
     return (
-        f"CASE WHEN {cell} < '0002-01-01 BC' THEN -{_LARGEST} "
-        f"WHEN {cell} > '10001-01-01' THEN {_LARGEST} ELSE {code} END"
+        f"CASE WHEN {cell} < '0002-01-01 BC' THEN -{LARGEST} "
+        f"WHEN {cell} > '10001-01-01' THEN {LARGEST} ELSE {code} END"
     )

@@ -1,14 +1,13 @@
 """Spark's types as codes, and its SQL. Nothing here depends on ANSI mode."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from inlier._domains.value_type import BOOLEAN, MAX_BYTES, ValueType
-from inlier._execute.sql.dialect import Dialect, SqlColumn, Storage, storage_of, unordered
+from inlier._execute.sql.dialect import Dialect, SqlColumn, storage_of, unordered
 from inlier._query.keys import BLANKS
+from inlier._query.terms import LARGEST
 
 _INTEGER_BITS = {"ByteType": 8, "ShortType": 16, "IntegerType": 32, "LongType": 64}
-_LARGEST = 2**63 - 1
 
 
 class SparkDialect(Dialect):
@@ -44,8 +43,8 @@ class SparkDialect(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f"{text} RLIKE '{pattern}'"
 
-    def hashed(self, parts: Sequence[tuple[str, Storage]]) -> str:
-        return f"xxhash64({', '.join(part for part, _ in parts)})"
+    def hashed(self, *parts: str) -> str:
+        return f"xxhash64({', '.join(parts)})"
 
     def word(self, hashed: str) -> str:
         return f"shiftrightunsigned({hashed}, 32)"
@@ -58,6 +57,9 @@ class SparkDialect(Dialect):
 
     def wall_clock(self, instant: str, zone: str) -> str:
         return f"unix_seconds(from_utc_timestamp(timestamp_seconds({instant}), '{zone}'))"
+
+    def nearest_float(self, numeral: str) -> str:
+        return f"TRY_CAST({numeral} AS DOUBLE)"
 
     def truncated(self, number: str) -> str:
         return f"CAST({number} AS BIGINT)"
@@ -84,7 +86,7 @@ def spark_column(name: str, cell: str, dtype: Any, zone: str) -> SqlColumn:
         code = f"CASE WHEN {cell} = 0 THEN 0D WHEN NOT isnan({cell}) THEN CAST({cell} AS DOUBLE) END"
         return SqlColumn(ValueType("number", bits=32 if kind == "FloatType" else 64), code)
     if kind in _INTEGER_BITS:
-        return SqlColumn(ValueType("integer", bits=_INTEGER_BITS[kind]), f"CAST({cell} AS BIGINT)", text)
+        return SqlColumn(ValueType("integer", bits=_INTEGER_BITS[kind]), f"CAST({cell} AS BIGINT)")
     if kind == "DecimalType":
         value_type = ValueType("decimal", precision=dtype.precision, scale=dtype.scale)
         return SqlColumn(value_type, _scaled(cell, value_type), text)
@@ -104,8 +106,8 @@ def spark_column(name: str, cell: str, dtype: Any, zone: str) -> SqlColumn:
     if kind == "TimestampNTZType":
         # From its fields: a cast to TIMESTAMP would bring in the session's zone.
         code = (
-            f"CASE WHEN {cell} < TIMESTAMP_NTZ '0000-01-01' THEN -{_LARGEST} "
-            f"WHEN {cell} > TIMESTAMP_NTZ '+10001-01-01' THEN {_LARGEST} ELSE {_ticks(_days(cell), cell)} END"
+            f"CASE WHEN {cell} < TIMESTAMP_NTZ '0000-01-01' THEN -{LARGEST} "
+            f"WHEN {cell} > TIMESTAMP_NTZ '+10001-01-01' THEN {LARGEST} ELSE {_ticks(_days(cell), cell)} END"
         )
         return SqlColumn(ValueType("datetime"), code)
     if kind == "TimeType":
