@@ -27,7 +27,11 @@ class Pass:
         self._series_columns = plan.series_columns
         self._record = "v, w" if plan.is_weighted else "v"
         self._copies = "CAST(sum(w) AS BIGINT)" if plan.is_weighted else "count(*)"
-        self._totals = f"{self._copies} AS n, {self._dialect.checksum('v')} AS checksum"
+        self._checksum = self._dialect.checksum("v")
+
+    @property
+    def _totals(self) -> str:
+        return f"{self._copies} AS n, {self._checksum} AS checksum"
 
     def pooled(self, members: Sequence[SeriesKey] | None) -> "Pass":
         """The same query on the records of these series, or of all, told apart by their label alone."""
@@ -89,6 +93,8 @@ class Pass:
         `cuttings`, cell, code, records, records up to and in it, checksum of those). Only opened gaps are
         sorted.
         """
+        if all(cutting.stride > 1 for cutting in cuttings):
+            self._checksum = "0"  # A sample gives no answer, so nothing is verified.
         runs = (
             "SELECT series, cell, code, checksum, size, low, high, step, "
             f"CASE WHEN code IS NULL THEN n ELSE n * stride END AS n FROM ({self._spanned(cuttings)}) AS runs"
@@ -97,7 +103,7 @@ class Pass:
         # Floats count exactly up to 2**53, and add much faster than the wide type that sums integers.
         term = "n" if self._plan.is_weighted else f"CAST(n AS {self._dialect.types['float']})"
         through = f"CAST(sum({term}) {so_far} AS BIGINT)"
-        checksum = "0" if self._dialect.checksum("v") == "0" else f"sum(checksum) {so_far}"
+        checksum = "0" if self._checksum == "0" else f"sum(checksum) {so_far}"
         query = (
             "SELECT *, through >= size AS is_last FROM (SELECT series, cell, code, n, size, low, high, step, "
             f"{through} AS through, {checksum} AS checksum FROM ({runs}) AS runs) AS ranked "
