@@ -47,13 +47,13 @@ class Runs(NamedTuple):
 
 
 class Ties(NamedTuple):
-    codes: list[Code]  # ascending
-    below: list[int]  # for each code, the records less than it
-    through: list[int]  # and those at most it
+    codes: Sequence[Code]  # ascending
+    below: Sequence[int]  # for each code, the records less than it
+    through: Sequence[int]  # and those at most it
 
     def written_out(self, start: int, stop: int) -> Sorted:
         """The window of these ranks, given their ties."""
-        codes = self.codes
+        codes = list(self.codes)
         if len(codes) < stop - start:
             codes = []
             for code, below, through in zip(*self, strict=True):

@@ -13,7 +13,14 @@ from datetime import datetime
 
 import polars as pl
 import pytest
-from support.answers import Copies, assert_answers, assert_tallies_and_pools, true_answer, varied_questions
+from support.answers import (
+    Copies,
+    assert_answers,
+    assert_tallies_and_pools,
+    listed,
+    true_answer,
+    varied_questions,
+)
 from support.sources import prepare
 
 import inlier
@@ -131,7 +138,7 @@ class Conformance:
             assert list(snapshot.groups) == [Group((), (count,), count)]
             answers = snapshot.answer([(0, question) for question in questions])
         # By repr, so that -0.0 is not 0.0 and 1.0 is not 1.
-        assert repr(answers) == repr([true_answer(codes, question) for question in questions])
+        assert repr(listed(answers)) == repr([true_answer(codes, question) for question in questions])
 
     def test_groups_are_tallied_and_pooled(self, load, values):
         cells, codes = values

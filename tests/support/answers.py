@@ -46,10 +46,15 @@ def true_answer(codes, question):
     )
 
 
+def listed(answers):
+    """With lists in place of the other sequences that `Ties` may hold."""
+    return [Ties(*map(list, answer)) if isinstance(answer, Ties) else answer for answer in answers]
+
+
 def assert_answers(snapshot, by_group, asked):
     # By repr, so that -0.0 is not 0.0 and 1.0 is not 1.
     expected = [true_answer(by_group[group], question) for group, question in asked]
-    assert list(map(repr, snapshot.answer(asked))) == list(map(repr, expected))
+    assert list(map(repr, listed(snapshot.answer(asked)))) == list(map(repr, expected))
 
 
 def varied_questions(codes, draw, *, sums=True):

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from support.answers import Copies, assert_answers, assert_tallies_and_pools, varied_questions
+from support.answers import Copies, assert_answers, assert_tallies_and_pools, listed, varied_questions
 
 from inlier._domains.arrays import object_array
 from inlier._execute.series import memory, runs, scans
@@ -80,7 +80,9 @@ def test_every_question_counts_copies(hold, codes, weights):
 def test_a_step_of_one_gives_every_tie_however_heavy(hold):
     snapshot = hold([RecordArrays(np.arange(40) // 2, np.full(40, MAX_WEIGHT))])
     edges = list(range(0, 41 * MAX_WEIGHT, 2 * MAX_WEIGHT))
-    assert snapshot.answer([(0, Runs(1, edges[-1]))]) == [Ties(list(range(20)), edges[:-1], edges[1:])]
+    assert listed(snapshot.answer([(0, Runs(1, edges[-1]))])) == [
+        Ties(list(range(20)), edges[:-1], edges[1:])
+    ]
 
 
 @pytest.mark.parametrize("code", [np.uint64(2**64 - 1), np.int64(-(2**63))])

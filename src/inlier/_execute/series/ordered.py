@@ -90,7 +90,7 @@ class Ordered(NamedTuple):
     def window(self, start: int, stop: int) -> Sorted:
         if self.edges is not None:
             return self.ties(start, stop, 1).written_out(start, stop)
-        codes = _listed(self.codes[start:stop])
+        codes = list(_scalars(self.codes[start:stop]))
         below = self.rank(codes[0])[0] if start else 0
         return Sorted(codes, below, self.rank(codes[-1])[1] if stop < len(self.codes) else stop)
 
@@ -104,7 +104,7 @@ class Ordered(NamedTuple):
         below, through = self.codes.searchsorted(found), self.codes.searchsorted(found, "right")
         if self.edges is not None:
             below, through = self.edges[below], self.edges[through]
-        return Ties(_listed(found), below.tolist(), through.tolist())
+        return Ties(_scalars(found), _scalars(below), _scalars(through))
 
 
 def bracket(ends: Array, inner: list[RecordArrays], below: int, through_low: int, through: int) -> Ordered:
@@ -143,7 +143,9 @@ def _holding(edges: Array, start: int, stop: int, step: int) -> Array:
     return np.flatnonzero(passed[1:] > passed[:-1]) + first
 
 
-def _listed(codes: Array) -> list[Code]:
+def _scalars(array: Array) -> Sequence[Any]:
+    """A copy whose items are Python's own. It makes them on demand, since few are ever looked at."""
+    if array.dtype.kind == "O":
+        return list(array)
     # Adding zero turns -0.0 into 0.0.
-    listed: list[Code] = (codes + 0.0 if codes.dtype.kind == "f" else codes).tolist()
-    return listed
+    return (array.astype(np.float64) + 0.0 if array.dtype.kind == "f" else array.copy()).data

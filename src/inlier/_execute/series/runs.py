@@ -150,7 +150,8 @@ class RunSeries:
     def _ties(self, start: int, stop: int, step: int) -> Ties:
         """Reads a limited number of blocks at a time, since light records may fill the range."""
         fences, most_below, least_through = self._fences
-        ties, first, last = Ties([], [], []), 0, int(least_through.searchsorted(stop))
+        ties: tuple[list[Code], list[int], list[int]] = [], [], []
+        first, last = 0, int(least_through.searchsorted(stop))
         while start < stop:
             first = max(first, int(most_below.searchsorted(start, "right")) - 1)
             end = min(first + _BLOCKS_AT_ONCE, max(first, last), len(fences) - 1)
@@ -162,7 +163,7 @@ class RunSeries:
             elif end == len(fences) - 1:
                 raise IndexError("a window must lie within its series")
             first = end
-        return ties
+        return Ties(*ties)
 
     def _between(self, ends: Array) -> Ordered:
         inner, below, through_low, through = [], 0, 0, 0

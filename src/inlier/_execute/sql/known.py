@@ -26,14 +26,14 @@ class KnownRuns:
         """The answer about these ranks, if it is known."""
         first = bisect_right(self._runs, ranks.start, key=_THROUGH)
         end = bisect_right(self._runs, ranks[-1], key=_BELOW)
-        ties, rank = Ties([], [], []), ranks.start
+        codes, belows, throughs, rank = [], [], [], ranks.start
         for below, through, code in self._runs[first:end]:
             if below <= rank < through:
-                ties.codes.append(code)
-                ties.below.append(below)
-                ties.through.append(through)
+                codes.append(code)
+                belows.append(below)
+                throughs.append(through)
                 rank = through + (ranks.start - through) % ranks.step
-        return ties if rank >= ranks.stop else None
+        return Ties(codes, belows, throughs) if rank >= ranks.stop else None
 
     def rank(self, code: Code) -> tuple[int, int] | None:
         runs = self._runs

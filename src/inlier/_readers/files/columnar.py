@@ -55,6 +55,7 @@ class Columnar(TypedTable):
                 if self._parquet:
                     self.fraction_read = rows / max(self._parquet.metadata.num_rows, rows, 1)
                 yield [RawCells(found[column]) for column in columns]
+        pa.default_memory_pool().release_unused()  # Polars, which works next, has an allocator of its own.
 
     def _ipc(self, columns: list[int]) -> Any:
         self._handle.seek(0)
