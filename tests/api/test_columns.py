@@ -62,6 +62,7 @@ CASES = [
     (np.array(["0.5", "1e4000", "1"], dtype=np.longdouble), 1.0),
     (np.array([-128, -128, 5], dtype=np.int8), -128),
     (np.array([2**64 - 1, 2**64 - 2, 0], dtype=np.uint64), 2**64 - 2),
+    (np.array([3, 1, 2], dtype=np.dtype(">i8").newbyteorder()), 2),  # native, but it names its byte order
     (np.ma.array([1, 900, 2, 900, 3], mask=[0, 1, 0, 1, 0]), 2),
     (np.ma.array([1, "x", 2, "y", 3], mask=[0, 1, 0, 1, 0], dtype=object), 2.0),
     (np.array([True, False, True]), True),

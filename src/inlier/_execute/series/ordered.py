@@ -147,5 +147,6 @@ def _scalars(array: Array) -> Sequence[Any]:
     """A copy whose items are Python's own. It makes them on demand, since few are ever looked at."""
     if array.dtype.kind == "O":
         return list(array)
-    # Adding zero turns -0.0 into 0.0.
-    return (array.astype(np.float64) + 0.0 if array.dtype.kind == "f" else array.copy()).data
+    # Adding zero turns -0.0 into 0.0. A memoryview cannot read a dtype that names its byte order.
+    plain = array.astype(np.float64) + 0.0 if array.dtype.kind == "f" else array.astype(array.dtype.char)
+    return plain.data
