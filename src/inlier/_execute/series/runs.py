@@ -68,12 +68,10 @@ class SortedRun:
         ]
 
     def edge(self, entry: int) -> int:
-        weights = self._weights(entry - entry % BLOCK, entry)
-        return (
-            entry
-            if weights is None
-            else int(self.fence_edges[entry // BLOCK]) + int(weights.sum(dtype=np.int64))
-        )
+        """The copies before this entry."""
+        if (earlier := self._weights(entry - entry % BLOCK, entry)) is None:
+            return entry
+        return int(self.fence_edges[entry // BLOCK]) + int(earlier.sum(dtype=np.int64))
 
     def _weights(self, start: int, stop: int) -> Array | None:
         return None if self._weights_at is None else self._array(self._weights_at, _WEIGHT, start, stop)

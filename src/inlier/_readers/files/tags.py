@@ -9,7 +9,7 @@ from datetime import datetime
 import polars as pl
 
 from inlier._query.keys import BLANKS, canonical_key
-from inlier._query.typed_columns import FALSE, TRUE
+from inlier._query.typed_columns import CLASSES_ADVICE, FALSE, TRUE
 from inlier._readers.files.layout import counted
 from inlier._readers.files.options import flag
 from inlier._readers.files.words import words
@@ -158,10 +158,7 @@ class TagReader:
                 f"no cell of {column!r} is true, false, 1 or 0: compare it with text, such as 'yes'"
             )
         if use.classes and use.classes.isdisjoint(seen):
-            raise ValueError(
-                f"no cell of {column!r} is {' or '.join(sorted(use.classes))}: "
-                "name its negative label and then its positive one with classes (--classes)"
-            )
+            raise ValueError(f"no cell of {column!r} is {' or '.join(sorted(use.classes))}: {CLASSES_ADVICE}")
 
 
 def _lookalikes(keys: Iterable[str]) -> int:
